@@ -1,6 +1,10 @@
 import org.jspecify.annotations.NullMarked;
 
-/** MPI-style messaging for the JVM. Only the packages {@code io.jmpi} and {@code io.jmpi.train} are public. */
+/**
+ * Message passing for parallel programs on the JVM, in the style of MPI. Start with the package {@link io.jmpi}, which
+ * explains the terms. The package {@link io.jmpi.train} builds distributed training on it. All other packages are
+ * internal, and may change in any release.
+ */
 @NullMarked
 module io.jmpi {
     requires static transitive org.jspecify;

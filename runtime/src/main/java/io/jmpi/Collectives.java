@@ -18,432 +18,399 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collective calls of a {@link Communicator}. Each blocks, or with a timeout throws {@link MpiTimeoutException};
- * starts with {@code i} and returns a request; or ends in {@code Init} and returns one that can be started again and
- * again.
+ * The collective calls of a {@link Communicator} on buffers. A <em>collective</em> is a call that every rank of the
+ * communicator must make. {@link DataMovement} describes the collectives that copy data between ranks, and
+ * {@link Reductions} describes those that combine it.
  *
- * <p>All ranks must start the same collectives in the same order. One may block where another does not, but a
- * persistent request matches only those that the other ranks prepared at the same point. Ranks that disagree get an
- * exception that says how: from that collective, from a later one, or at the latest from {@link Mpi#close}.
+ * {@snippet :
+ * double[] weights = new double[1000];
+ * MpiBuffer buffer = MpiBuffer.of(weights);
+ * world.broadcast(buffer, 0); // every rank now has the weights of rank 0
+ * world.allReduce(buffer, Op.SUM); // and now the sum over all ranks
+ * }
  *
- * <p>A collective that fails, times out or is interrupted while it runs is abandoned. Nothing touches its buffers once
- * it has thrown, and later collectives on the communicator throw too. If the thread is interrupted before the call,
- * the call throws without beginning, and can be made again.
+ * <h2>Forms</h2>
  *
- * <p>A buffer with a <em>block</em> for each rank holds them back to back. The calls that end in {@code v} take a list
- * instead, whose blocks may have any lengths and types and lie anywhere: see {@link MpiBuffer#slices}. A buffer that
- * only the root needs is ignored elsewhere, and may be null.
+ * <p>Each collective has four forms. The plain form blocks until this rank's part is done. A second form also takes a
+ * timeout. The form whose name starts with {@code i} returns a {@link Request} at once. The form whose name ends in
+ * {@code Init} returns a {@link PersistentRequest}, which can be started many times.
  *
- * <p>To work <em>in place</em>, give the same buffer twice, or for a single block this rank's own slice of the other
+ * <p>All ranks must start the same collectives in the same order. One rank may use a blocking form while another uses
+ * the {@code i} form. A persistent request, however, matches only the requests that the other ranks prepared at the
+ * same point of the program.
+ *
+ * <h2>Buffers</h2>
+ *
+ * <p>The <em>root</em> is the one rank that a collective's data comes from or goes to. All ranks must name the same
+ * root. A buffer that only the root needs is ignored at the other ranks, and may be null there.
+ *
+ * <p>A <em>block</em> is the data that comes from one rank or goes to one rank. A buffer with a block for each rank
+ * holds equal blocks back to back, in the order of the ranks. The calls whose names end in {@code v} take a list of
+ * blocks instead. Those blocks may have any lengths and types, and {@link MpiBuffer#slices} cuts them out of one
  * buffer.
+ *
+ * <p>A collective works <em>in place</em> if its input and output share memory. To ask for that, pass the same buffer
+ * twice. If one argument is a single block, pass this rank's own slice of the other argument.
+ *
+ * <h2>Exceptions</h2>
+ *
+ * <p>Every collective can throw these, besides the exceptions that {@link Communicator} lists:
+ *
+ * <ul>
+ *   <li>{@link IllegalArgumentException} if the root is not a rank, or passes null for a buffer that it needs. The same
+ *       goes for buffers whose lengths or types do not fit together, buffers that overlap without being in place, and a
+ *       list that does not have one block for each rank.
+ *   <li>{@link MpiException} if the ranks disagree, for example about the root or a length. The message says how. It
+ *       comes from that collective, from a later one, or at the latest from {@link Mpi#close}.
+ * </ul>
+ *
+ * <p>A collective that fails, times out or is interrupted while it runs is abandoned. jmpi does not touch its buffers
+ * after it has thrown, and later collectives on the communicator throw too. If the thread was interrupted before the
+ * call, the call throws without beginning, and you can make it again.
  */
-public abstract sealed class Collectives extends ValueCalls permits Communicator {
+public abstract sealed class Collectives extends ValueCalls implements DataMovement, Reductions permits ScalarCalls {
     private final CallCache<MpiBuffer, Op> recent = new CallCache<>();
-
-    /** Made on first use. If threads race to make it, each uses its own. */
-    private @Nullable ScalarBuffers scalars;
 
     Collectives(Rank owner, CommContext commContext) {
         super(owner, commContext);
     }
 
-    /** Returns once every rank has called it. */
+    @Override
     public final void barrier() {
         run(Collective.BARRIER, null, null, null, 0);
     }
 
-    /** As {@link #barrier()}, with a timeout. */
+    @Override
     public final void barrier(Duration timeout) {
         run(call(Collective.BARRIER, null, null, null, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #barrier()}. */
+    @Override
     public final Request ibarrier() {
         return start(call(Collective.BARRIER, null, null, null, 0));
     }
 
-    /** Prepares {@link #barrier()} to be started many times. */
+    @Override
     public final PersistentRequest barrierInit() {
         return prepare(call(Collective.BARRIER, null, null, null, 0));
     }
 
-    /** Copies the root's buffer into every other rank's, which must be of the same size. */
+    @Override
     public final void broadcast(MpiBuffer buffer, int root) {
         run(Collective.BROADCAST, buffer, null, null, root);
     }
 
-    /** As {@link #broadcast(MpiBuffer, int)}, with a timeout. */
+    @Override
     public final void broadcast(MpiBuffer buffer, int root, Duration timeout) {
         run(call(Collective.BROADCAST, buffer, null, null, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #broadcast(MpiBuffer, int)}. */
+    @Override
     public final Request ibroadcast(MpiBuffer buffer, int root) {
         return start(call(Collective.BROADCAST, buffer, null, null, root));
     }
 
-    /** Prepares {@link #broadcast(MpiBuffer, int)} to be started many times. */
+    @Override
     public final PersistentRequest broadcastInit(MpiBuffer buffer, int root) {
         return prepare(call(Collective.BROADCAST, buffer, null, null, root));
     }
 
-    /** Combines all ranks' {@code in}, element by element, into the root's {@code out}. */
+    @Override
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
         run(Collective.REDUCE, in, out, op, root);
     }
 
-    /** As {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}, with a timeout. */
+    @Override
     public final void reduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root, Duration timeout) {
         run(call(Collective.REDUCE, in, out, op, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #reduce(MpiBuffer, MpiBuffer, Op, int)}. */
+    @Override
     public final Request ireduce(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
         return start(call(Collective.REDUCE, in, out, op, root));
     }
 
-    /** Prepares {@link #reduce(MpiBuffer, MpiBuffer, Op, int)} to be started many times. */
+    @Override
     public final PersistentRequest reduceInit(MpiBuffer in, @Nullable MpiBuffer out, Op op, int root) {
         return prepare(call(Collective.REDUCE, in, out, op, root));
     }
 
-    /** Combines all ranks' {@code in}, element by element, into every rank's {@code out}. All get the same bits. */
+    @Override
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op) {
         run(Collective.ALL_REDUCE, in, out, op, 0);
     }
 
-    /** As {@link #allReduce(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    @Override
     public final void allReduce(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
         run(call(Collective.ALL_REDUCE, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allReduce(MpiBuffer, MpiBuffer, Op)}. */
+    @Override
     public final Request iallReduce(MpiBuffer in, MpiBuffer out, Op op) {
         return start(call(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
-    /** Prepares {@link #allReduce(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    @Override
     public final PersistentRequest allReduceInit(MpiBuffer in, MpiBuffer out, Op op) {
         return prepare(call(Collective.ALL_REDUCE, in, out, op, 0));
     }
 
-    /** An allReduce in place. */
+    @Override
     public final void allReduce(MpiBuffer buffer, Op op) {
         run(Collective.ALL_REDUCE, buffer, buffer, op, 0);
     }
 
-    /** As {@link #allReduce(MpiBuffer, Op)}, with a timeout. */
+    @Override
     public final void allReduce(MpiBuffer buffer, Op op, Duration timeout) {
         run(call(Collective.ALL_REDUCE, buffer, buffer, op, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allReduce(MpiBuffer, Op)}. */
+    @Override
     public final Request iallReduce(MpiBuffer buffer, Op op) {
         return start(call(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
-    /** Prepares {@link #allReduce(MpiBuffer, Op)} to be started many times. */
+    @Override
     public final PersistentRequest allReduceInit(MpiBuffer buffer, Op op) {
         return prepare(call(Collective.ALL_REDUCE, buffer, buffer, op, 0));
     }
 
-    /**
-     * Combines one number from each rank, and returns the result to all of them. It allocates nothing.
-     *
-     * {@snippet :
-     * double total = world.allReduce(local, Op.SUM);
-     * }
-     *
-     * <p>To the other ranks, it is an allReduce of a buffer with one element. So all must give the same type.
-     */
-    public final double allReduce(double value, Op op) {
-        return scalars().allReduce(value, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(double, Op)}, with a timeout. */
-    public final double allReduce(double value, Op op, Duration timeout) {
-        return scalars().allReduce(value, op, Waiter.nanosOf(timeout));
-    }
-
-    /** As {@link #allReduce(double, Op)}, for a float. */
-    public final float allReduce(float value, Op op) {
-        return scalars().allReduce(value, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(float, Op)}, with a timeout. */
-    public final float allReduce(float value, Op op, Duration timeout) {
-        return scalars().allReduce(value, op, Waiter.nanosOf(timeout));
-    }
-
-    /** As {@link #allReduce(double, Op)}, for a long. */
-    public final long allReduce(long value, Op op) {
-        return scalars().allReduce(value, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(long, Op)}, with a timeout. */
-    public final long allReduce(long value, Op op, Duration timeout) {
-        return scalars().allReduce(value, op, Waiter.nanosOf(timeout));
-    }
-
-    /** As {@link #allReduce(double, Op)}, for an int. */
-    public final int allReduce(int value, Op op) {
-        return scalars().allReduce(value, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(int, Op)}, with a timeout. */
-    public final int allReduce(int value, Op op, Duration timeout) {
-        return scalars().allReduce(value, op, Waiter.nanosOf(timeout));
-    }
-
-    /** As {@link #allReduce(double, Op)}, with {@link Op#LAND}, {@link Op#LOR} or {@link Op#LXOR}. */
-    public final boolean allReduce(boolean value, Op op) {
-        return scalars().allReduce(value, op, Waiter.FOREVER);
-    }
-
-    /** As {@link #allReduce(boolean, Op)}, with a timeout. */
-    public final boolean allReduce(boolean value, Op op, Duration timeout) {
-        return scalars().allReduce(value, op, Waiter.nanosOf(timeout));
-    }
-
-    /**
-     * Combines all ranks' {@code in}, and gives each rank its block of the result. In place, {@code out} is that block
-     * of {@code in}, or its start.
-     */
+    @Override
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
         run(Collective.REDUCE_SCATTER, in, out, op, 0);
     }
 
-    /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    @Override
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
         run(call(Collective.REDUCE_SCATTER, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)}. */
+    @Override
     public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, Op op) {
         return start(call(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
-    /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    @Override
     public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, Op op) {
         return prepare(call(Collective.REDUCE_SCATTER, in, out, op, 0));
     }
 
-    /** A reduceScatter in which rank {@code r} gets {@code counts[r]} elements. */
+    @Override
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
         run(reduceScatterCall(in, out, counts, op), Waiter.FOREVER);
     }
 
-    /** As {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}, with a timeout. */
+    @Override
     public final void reduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op, Duration timeout) {
         run(reduceScatterCall(in, out, counts, op), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)}. */
+    @Override
     public final Request ireduceScatter(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
         return start(reduceScatterCall(in, out, counts, op));
     }
 
-    /** Prepares {@link #reduceScatter(MpiBuffer, MpiBuffer, long[], Op)} to be started many times. */
+    @Override
     public final PersistentRequest reduceScatterInit(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {
         return prepare(reduceScatterCall(in, out, counts, op));
     }
 
-    /** Puts each rank's {@code in} into its block of the root's {@code out}. */
+    @Override
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
         run(Collective.GATHER, in, out, null, root);
     }
 
-    /** As {@link #gather(MpiBuffer, MpiBuffer, int)}, with a timeout. */
+    @Override
     public final void gather(MpiBuffer in, @Nullable MpiBuffer out, int root, Duration timeout) {
         run(call(Collective.GATHER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #gather(MpiBuffer, MpiBuffer, int)}. */
+    @Override
     public final Request igather(MpiBuffer in, @Nullable MpiBuffer out, int root) {
         return start(call(Collective.GATHER, in, out, null, root));
     }
 
-    /** Prepares {@link #gather(MpiBuffer, MpiBuffer, int)} to be started many times. */
+    @Override
     public final PersistentRequest gatherInit(MpiBuffer in, @Nullable MpiBuffer out, int root) {
         return prepare(call(Collective.GATHER, in, out, null, root));
     }
 
-    /** Puts the {@code in} of rank {@code r} into the root's {@code out.get(r)}. */
+    @Override
     public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         run(gathervCall(in, out, root), Waiter.FOREVER);
     }
 
-    /** As {@link #gatherv(MpiBuffer, List, int)}, with a timeout. */
+    @Override
     public final void gatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root, Duration timeout) {
         run(gathervCall(in, out, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #gatherv(MpiBuffer, List, int)}. */
+    @Override
     public final Request igatherv(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         return start(gathervCall(in, out, root));
     }
 
-    /** Prepares {@link #gatherv(MpiBuffer, List, int)} to be started many times. */
+    @Override
     public final PersistentRequest gathervInit(MpiBuffer in, @Nullable List<MpiBuffer> out, int root) {
         return prepare(gathervCall(in, out, root));
     }
 
-    /** Gives each rank its block of the root's {@code in}. */
+    @Override
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
         run(Collective.SCATTER, in, out, null, root);
     }
 
-    /** As {@link #scatter(MpiBuffer, MpiBuffer, int)}, with a timeout. */
+    @Override
     public final void scatter(@Nullable MpiBuffer in, MpiBuffer out, int root, Duration timeout) {
         run(call(Collective.SCATTER, in, out, null, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #scatter(MpiBuffer, MpiBuffer, int)}. */
+    @Override
     public final Request iscatter(@Nullable MpiBuffer in, MpiBuffer out, int root) {
         return start(call(Collective.SCATTER, in, out, null, root));
     }
 
-    /** Prepares {@link #scatter(MpiBuffer, MpiBuffer, int)} to be started many times. */
+    @Override
     public final PersistentRequest scatterInit(@Nullable MpiBuffer in, MpiBuffer out, int root) {
         return prepare(call(Collective.SCATTER, in, out, null, root));
     }
 
-    /** Gives rank {@code r} the root's {@code in.get(r)}. */
+    @Override
     public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         run(scattervCall(in, out, root), Waiter.FOREVER);
     }
 
-    /** As {@link #scatterv(List, MpiBuffer, int)}, with a timeout. */
+    @Override
     public final void scatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root, Duration timeout) {
         run(scattervCall(in, out, root), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #scatterv(List, MpiBuffer, int)}. */
+    @Override
     public final Request iscatterv(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         return start(scattervCall(in, out, root));
     }
 
-    /** Prepares {@link #scatterv(List, MpiBuffer, int)} to be started many times. */
+    @Override
     public final PersistentRequest scattervInit(@Nullable List<MpiBuffer> in, MpiBuffer out, int root) {
         return prepare(scattervCall(in, out, root));
     }
 
-    /** Puts each rank's {@code in} into its block of every rank's {@code out}. */
+    @Override
     public final void allGather(MpiBuffer in, MpiBuffer out) {
         run(Collective.ALL_GATHER, in, out, null, 0);
     }
 
-    /** As {@link #allGather(MpiBuffer, MpiBuffer)}, with a timeout. */
+    @Override
     public final void allGather(MpiBuffer in, MpiBuffer out, Duration timeout) {
         run(call(Collective.ALL_GATHER, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allGather(MpiBuffer, MpiBuffer)}. */
+    @Override
     public final Request iallGather(MpiBuffer in, MpiBuffer out) {
         return start(call(Collective.ALL_GATHER, in, out, null, 0));
     }
 
-    /** Prepares {@link #allGather(MpiBuffer, MpiBuffer)} to be started many times. */
+    @Override
     public final PersistentRequest allGatherInit(MpiBuffer in, MpiBuffer out) {
         return prepare(call(Collective.ALL_GATHER, in, out, null, 0));
     }
 
-    /** Puts the {@code in} of rank {@code r} into every rank's {@code out.get(r)}. */
+    @Override
     public final void allGatherv(MpiBuffer in, List<MpiBuffer> out) {
         run(allGathervCall(in, out), Waiter.FOREVER);
     }
 
-    /** As {@link #allGatherv(MpiBuffer, List)}, with a timeout. */
+    @Override
     public final void allGatherv(MpiBuffer in, List<MpiBuffer> out, Duration timeout) {
         run(allGathervCall(in, out), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allGatherv(MpiBuffer, List)}. */
+    @Override
     public final Request iallGatherv(MpiBuffer in, List<MpiBuffer> out) {
         return start(allGathervCall(in, out));
     }
 
-    /** Prepares {@link #allGatherv(MpiBuffer, List)} to be started many times. */
+    @Override
     public final PersistentRequest allGathervInit(MpiBuffer in, List<MpiBuffer> out) {
         return prepare(allGathervCall(in, out));
     }
 
-    /** Sends each rank its block of {@code in}, and receives from each into its block of {@code out}. */
+    @Override
     public final void allToAll(MpiBuffer in, MpiBuffer out) {
         run(Collective.ALL_TO_ALL, in, out, null, 0);
     }
 
-    /** As {@link #allToAll(MpiBuffer, MpiBuffer)}, with a timeout. */
+    @Override
     public final void allToAll(MpiBuffer in, MpiBuffer out, Duration timeout) {
         run(call(Collective.ALL_TO_ALL, in, out, null, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allToAll(MpiBuffer, MpiBuffer)}. */
+    @Override
     public final Request iallToAll(MpiBuffer in, MpiBuffer out) {
         return start(call(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
-    /** Prepares {@link #allToAll(MpiBuffer, MpiBuffer)} to be started many times. */
+    @Override
     public final PersistentRequest allToAllInit(MpiBuffer in, MpiBuffer out) {
         return prepare(call(Collective.ALL_TO_ALL, in, out, null, 0));
     }
 
-    /** Sends {@code in.get(r)} to rank {@code r}, and receives {@code out.get(r)} from it. */
+    @Override
     public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
         run(allToAllvCall(in, out), Waiter.FOREVER);
     }
 
-    /** As {@link #allToAllv(List, List)}, with a timeout. */
+    @Override
     public final void allToAllv(List<MpiBuffer> in, List<MpiBuffer> out, Duration timeout) {
         run(allToAllvCall(in, out), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #allToAllv(List, List)}. */
+    @Override
     public final Request iallToAllv(List<MpiBuffer> in, List<MpiBuffer> out) {
         return start(allToAllvCall(in, out));
     }
 
-    /** Prepares {@link #allToAllv(List, List)} to be started many times. */
+    @Override
     public final PersistentRequest allToAllvInit(List<MpiBuffer> in, List<MpiBuffer> out) {
         return prepare(allToAllvCall(in, out));
     }
 
-    /** Combines the {@code in} of this rank and all lower ones into {@code out}. */
+    @Override
     public final void scan(MpiBuffer in, MpiBuffer out, Op op) {
         run(Collective.SCAN, in, out, op, 0);
     }
 
-    /** As {@link #scan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    @Override
     public final void scan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
         run(call(Collective.SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #scan(MpiBuffer, MpiBuffer, Op)}. */
+    @Override
     public final Request iscan(MpiBuffer in, MpiBuffer out, Op op) {
         return start(call(Collective.SCAN, in, out, op, 0));
     }
 
-    /** Prepares {@link #scan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    @Override
     public final PersistentRequest scanInit(MpiBuffer in, MpiBuffer out, Op op) {
         return prepare(call(Collective.SCAN, in, out, op, 0));
     }
 
-    /** Combines the {@code in} of all lower ranks into {@code out}, which on rank 0 stays as it is. */
+    @Override
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
         run(Collective.EXCLUSIVE_SCAN, in, out, op, 0);
     }
 
-    /** As {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}, with a timeout. */
+    @Override
     public final void exclusiveScan(MpiBuffer in, MpiBuffer out, Op op, Duration timeout) {
         run(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0), Waiter.nanosOf(timeout));
     }
 
-    /** Starts {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)}. */
+    @Override
     public final Request iexclusiveScan(MpiBuffer in, MpiBuffer out, Op op) {
         return start(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
 
-    /** Prepares {@link #exclusiveScan(MpiBuffer, MpiBuffer, Op)} to be started many times. */
+    @Override
     public final PersistentRequest exclusiveScanInit(MpiBuffer in, MpiBuffer out, Op op) {
         return prepare(call(Collective.EXCLUSIVE_SCAN, in, out, op, 0));
     }
@@ -461,15 +428,6 @@ public abstract sealed class Collectives extends ValueCalls permits Communicator
             recent.add(collective, in, out, op, root, call);
         }
         return call;
-    }
-
-    private ScalarBuffers scalars() {
-        ScalarBuffers known = scalars;
-        if (known == null) {
-            known = new ScalarBuffers(this);
-            scalars = known;
-        }
-        return known;
     }
 
     private CollCall reduceScatterCall(MpiBuffer in, MpiBuffer out, long[] counts, Op op) {

@@ -7,108 +7,211 @@ import io.jmpi.runtime.coll.CommCreation;
 import io.jmpi.runtime.coll.InternalCollective;
 import io.jmpi.runtime.comm.CartTopology;
 import io.jmpi.runtime.comm.CommContext;
-import io.jmpi.runtime.comm.FaultTolerance;
 import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
 import io.jmpi.runtime.p2p.Probe;
-import io.jmpi.runtime.rank.ElasticJoin;
 import io.jmpi.runtime.rank.Rank;
 import java.time.Duration;
 import java.util.Optional;
 
 /**
- * A group of ranks that exchange messages and call {@link Collectives}. Thread-safe.
+ * A set of ranks that exchange messages and make collective calls together. {@link Mpi#world} returns the communicator
+ * of all ranks, and calls such as {@link #split} make others. Thread-safe.
  *
- * <p>A receive matches the oldest message with its source and tag, and messages from one rank never overtake each
- * other. Tags run from 0 to {@link Integer#MAX_VALUE}. A message must be received as the type that it was sent as,
- * unless either is {@link Datatype#BYTE}.
+ * {@snippet :
+ * double[] data = new double[100];
+ * int tag = 7;
+ * if (world.rank() == 0) {
+ *     world.send(MpiBuffer.of(data), 1, tag);
+ * } else if (world.rank() == 1) {
+ *     Status status = world.recv(MpiBuffer.of(data), 0, tag);
+ *     System.out.println("received " + status.count() + " doubles");
+ * }
+ * }
  *
- * <p>A blocking call that times out or is interrupted withdraws its operation and throws; if the operation has been
- * matched by then, the call finishes it instead. Either way nothing touches the buffer afterwards. That also holds
- * if a call throws an {@link Error}, such as {@link OutOfMemoryError}, which fails the rank. A call that needs a
- * rank that has failed, or that waits without a timeout for one that has closed, throws {@link PeerFailedException}.
+ * <p>This class has the calls that send buffers and those that make communicators. It inherits the calls for
+ * {@linkplain ValueCalls Java values}, the {@linkplain Collectives collectives}, the
+ * {@linkplain ScalarCalls reductions of single numbers} and the calls for {@linkplain RecoveryCalls recovery}.
  *
- * <p>Ranks in arguments and results are this communicator's. Exceptions name a rank that took part by its rank in the
- * world.
+ * <h2>Matching</h2>
+ *
+ * <p>Each message has a <em>tag</em>, a number from 0 to {@link Integer#MAX_VALUE} that the sender chooses. A receive
+ * names a source and a tag, and it <em>matches</em> the oldest message that has both. Messages from one rank never
+ * overtake each other. A message must be received as the type that it was sent as, unless one of the two types is
+ * {@link Datatype#BYTE}.
+ *
+ * <p>Ranks in arguments and results are numbered within this communicator. An exception that names a rank which took
+ * part in a call uses its number in the world.
+ *
+ * <h2>Exceptions</h2>
+ *
+ * <p>Any call that communicates can throw these. A nonblocking call reports a later failure through its
+ * {@link Request}.
+ *
+ * <ul>
+ *   <li>{@link IllegalArgumentException} if a rank or a tag is out of range, a timeout is negative, or a buffer to be
+ *       filled is read-only.
+ *   <li>{@link IllegalStateException} if the communicator, its {@link Mpi} or a buffer is closed.
+ *   <li>{@link WrongThreadException} if a buffer is in an arena that is confined to another thread.
+ *   <li>{@link PeerFailedException} if the call needs a rank that has failed, or if it waits without a timeout for a
+ *       rank that has closed its {@code Mpi}.
+ *   <li>{@link RevokedException} if a rank has {@linkplain #revoke revoked} the communicator.
+ *   <li>{@link MpiException} if the thread is interrupted, or communication fails in another way.
+ * </ul>
+ *
+ * <p>A blocking send or receive that times out or is interrupted withdraws its operation and throws. If the operation
+ * has been matched by then, the call finishes it instead. Either way, jmpi does not touch the buffer afterwards. That
+ * also holds if a call throws an {@link Error}, such as {@link OutOfMemoryError}, which fails the rank.
  */
-public sealed class Communicator extends Collectives implements AutoCloseable permits CartesianCommunicator {
-    /** As a source, matches a message from any rank. */
+public sealed class Communicator extends RecoveryCalls implements AutoCloseable permits CartesianCommunicator {
+    /** As the source of a receive or a probe, matches a message from any rank. */
     public static final int ANY_SOURCE = Engine.ANY_SOURCE;
 
     /** As the tag of a receive or probe, matches a message with any tag. */
     public static final int ANY_TAG = Engine.ANY_TAG;
 
-    /** As a source or destination, nobody: the call succeeds at once and moves nothing. */
+    /**
+     * As a source or a destination, stands for no rank. The call succeeds at once and moves nothing, which saves a
+     * special case at the edge of a grid.
+     */
     public static final int PROC_NULL = RankMap.PROC_NULL;
 
-    final Rank owner;
-    final FaultTolerance faultTolerance;
     private final boolean predefined;
 
     Communicator(Rank owner, CommContext comm, boolean predefined) {
         super(owner, comm);
-        this.owner = owner;
-        this.faultTolerance = new FaultTolerance(owner, comm, coll.revocation);
         this.predefined = predefined;
     }
 
-    /** The caller's rank, from 0 to {@code size() - 1}. */
+    /** {@return the caller's number in this communicator, from 0 to {@code size() - 1}} */
     public int rank() {
         return calls.members.rank();
     }
 
+    /** {@return the number of ranks in this communicator} */
     public int size() {
         return calls.members.size();
     }
 
     /**
-     * Sends the whole buffer, and returns once it may be reused. That may be only when a receive has matched it, except
-     * that a send to this rank itself never waits for its receive to be posted.
+     * Sends a buffer as one message, and returns once the buffer may be changed again. The call may wait until a
+     * receive has matched the message. So two ranks that both send before they receive can wait for each other forever,
+     * and should use {@linkplain #sendRecv(MpiBuffer, int, int, MpiBuffer, int, int) sendRecv}. A send to the caller's
+     * own rank never waits for its receive.
+     *
+     * @param buffer the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
      */
     public void send(MpiBuffer buffer, int dest, int tag) {
         calls.send(buffer.ref, dest, tag, SendMode.BLOCKING, Waiter.FOREVER);
     }
 
-    /** As {@link #send(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #send(MpiBuffer, int, int)}, with a timeout.
+     *
+     * @param buffer the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @param timeout how long to wait at most, zero or longer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void send(MpiBuffer buffer, int dest, int tag, Duration timeout) {
         calls.send(buffer.ref, dest, tag, SendMode.BLOCKING, Waiter.nanosOf(timeout));
     }
 
-    /** Sends synchronously: returns only once a receive has matched the message. */
+    /**
+     * Sends a buffer synchronously, which means that the call returns only after a receive has matched the message.
+     *
+     * @param buffer the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     */
     public void ssend(MpiBuffer buffer, int dest, int tag) {
         calls.send(buffer.ref, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.FOREVER);
     }
 
-    /** As {@link #ssend(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #ssend(MpiBuffer, int, int)}, with a timeout.
+     *
+     * @param buffer the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @param timeout how long to wait at most, zero or longer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void ssend(MpiBuffer buffer, int dest, int tag, Duration timeout) {
         calls.send(buffer.ref, dest, tag, SendMode.BLOCKING_SYNCHRONOUS, Waiter.nanosOf(timeout));
     }
 
     /**
-     * Receives one message into the start of the buffer.
+     * Waits for a matching message, and copies it into the start of a buffer.
      *
+     * @param buffer receives the message, and may be longer than it
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return the message's source, tag and length
      * @throws TruncatedException if the message is longer than the buffer
+     * @throws MpiException if the message is of another type than the buffer, or holds a Java value
      */
     public Status recv(MpiBuffer buffer, int source, int tag) {
         return calls.receive(buffer.ref, buffer.datatype(), source, tag, Waiter.FOREVER);
     }
 
-    /** As {@link #recv(MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #recv(MpiBuffer, int, int)}, with a timeout.
+     *
+     * @param buffer receives the message, and may be longer than it
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the message's source, tag and length
+     * @throws TruncatedException if the message is longer than the buffer
+     * @throws MpiException if the message is of another type than the buffer, or holds a Java value
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public Status recv(MpiBuffer buffer, int source, int tag, Duration timeout) {
         return calls.receive(buffer.ref, buffer.datatype(), source, tag, Waiter.nanosOf(timeout));
     }
 
     /**
-     * Sends one buffer and receives into another at the same time, so that a ring of ranks cannot deadlock. If it
-     * throws, one half may have finished, and a suppressed exception then says which. To go on from there, use requests
-     * instead.
+     * Sends one buffer and receives into another at the same time. Ranks that pass data round a ring with this call
+     * cannot deadlock.
+     *
+     * <p>If the call throws, one half may have finished, and a suppressed exception then says which. A program that
+     * must go on after such a failure should use {@linkplain #isend(MpiBuffer, int, int) isend} and
+     * {@linkplain #irecv irecv} instead.
+     *
+     * @param outgoing the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param sendTag the tag of the outgoing message, 0 or more
+     * @param incoming receives the incoming message
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param recvTag the tag to match, or {@link #ANY_TAG}
+     * @return the source, tag and length of the incoming message
+     * @throws IllegalArgumentException if the two buffers overlap
+     * @throws TruncatedException if the incoming message is longer than its buffer
      */
     public Status sendRecv(MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag) {
         return calls.sendReceive(
                 outgoing.ref, dest, sendTag, incoming.ref, incoming.datatype(), source, recvTag, Waiter.FOREVER);
     }
 
-    /** As {@link #sendRecv(MpiBuffer, int, int, MpiBuffer, int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #sendRecv(MpiBuffer, int, int, MpiBuffer, int, int)}, with a timeout.
+     *
+     * @param outgoing the elements to send
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param sendTag the tag of the outgoing message, 0 or more
+     * @param incoming receives the incoming message
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param recvTag the tag to match, or {@link #ANY_TAG}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the source, tag and length of the incoming message
+     * @throws IllegalArgumentException if the two buffers overlap
+     * @throws TruncatedException if the incoming message is longer than its buffer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public Status sendRecv(
             MpiBuffer outgoing, int dest, int sendTag, MpiBuffer incoming, int source, int recvTag, Duration timeout) {
         return calls.sendReceive(
@@ -122,88 +225,181 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
                 Waiter.nanosOf(timeout));
     }
 
-    /** Starts a {@link #send}. */
+    /**
+     * Starts {@link #send(MpiBuffer, int, int)} and returns without waiting.
+     *
+     * @param buffer the elements to send, which must not change until the request is done
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @return a request, which is done when the operation has finished
+     */
     public Request isend(MpiBuffer buffer, int dest, int tag) {
         return calls.isend(buffer, dest, tag, SendMode.NONBLOCKING);
     }
 
-    /** Starts an {@link #ssend}. */
+    /**
+     * Starts {@link #ssend} and returns without waiting.
+     *
+     * @param buffer the elements to send, which must not change until the request is done
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @return a request, which is done when the operation has finished
+     */
     public Request issend(MpiBuffer buffer, int dest, int tag) {
         return calls.isend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS);
     }
 
-    /** Starts a {@link #recv}. */
+    /**
+     * Starts {@link #recv(MpiBuffer, int, int)} and returns without waiting.
+     *
+     * @param buffer receives the message, and must not be used until the request is done
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return a request, which is done when the operation has finished
+     */
     public Request irecv(MpiBuffer buffer, int source, int tag) {
         return calls.ireceive(buffer, source, tag);
     }
 
-    /** Prepares a {@link #send} to be started many times. */
+    /**
+     * Prepares {@link #send(MpiBuffer, int, int)} to be started many times.
+     *
+     * @param buffer the elements to send, which are read anew after each start
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @return a request that has not been started yet
+     */
     public PersistentRequest sendInit(MpiBuffer buffer, int dest, int tag) {
         return calls.prepareSend(buffer, dest, tag, SendMode.NONBLOCKING);
     }
 
-    /** Prepares an {@link #ssend} to be started many times. */
+    /**
+     * Prepares {@link #ssend} to be started many times.
+     *
+     * @param buffer the elements to send, which are read anew after each start
+     * @param dest the receiver's rank, or {@link #PROC_NULL}
+     * @param tag the message's tag, 0 or more
+     * @return a request that has not been started yet
+     */
     public PersistentRequest ssendInit(MpiBuffer buffer, int dest, int tag) {
         return calls.prepareSend(buffer, dest, tag, SendMode.NONBLOCKING_SYNCHRONOUS);
     }
 
-    /** Prepares a {@link #recv} to be started many times. */
+    /**
+     * Prepares {@link #recv(MpiBuffer, int, int)} to be started many times.
+     *
+     * @param buffer receives a message after each start
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return a request that has not been started yet
+     */
     public PersistentRequest recvInit(MpiBuffer buffer, int source, int tag) {
         calls.checkReceive(buffer.ref, source, tag);
         return new PersistentRequest(calls, buffer, false, tag, () -> calls.startReceive(buffer.ref, source, tag));
     }
 
-    /** Waits for a message that a {@link #recv} would match, and describes it without receiving it. */
+    /**
+     * Waits for a matching message, and describes it without receiving it. Use this to learn how long a buffer the
+     * message needs. If other threads may receive the same message, use {@link #mprobe} instead.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return the message's source, tag and length
+     */
     public Status probe(int source, int tag) {
         return find(source, tag, false, Waiter.FOREVER).status();
     }
 
-    /** As {@link #probe(int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #probe(int, int)}, with a timeout.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the message's source, tag and length
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public Status probe(int source, int tag, Duration timeout) {
         return find(source, tag, false, Waiter.nanosOf(timeout)).status();
     }
 
-    /** As {@link #probe(int, int)}, but returns empty rather than wait. */
+    /**
+     * Does the same as {@link #probe(int, int)}, but does not wait.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return the message's source, tag and length, or empty if no matching message has arrived
+     */
     public Optional<Status> iprobe(int source, int tag) {
         return tryFind(source, tag, false).map(Message::status);
     }
 
-    /** As {@link #probe(int, int)}, and also reserves the message for the caller. */
+    /**
+     * Waits for a matching message, and reserves it so that no other receive can take it.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return the message, which the caller must receive
+     */
     public Message mprobe(int source, int tag) {
         return find(source, tag, true, Waiter.FOREVER);
     }
 
-    /** As {@link #mprobe(int, int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #mprobe(int, int)}, with a timeout.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the message, which the caller must receive
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public Message mprobe(int source, int tag, Duration timeout) {
         return find(source, tag, true, Waiter.nanosOf(timeout));
     }
 
-    /** As {@link #mprobe(int, int)}, but returns empty rather than wait. */
+    /**
+     * Does the same as {@link #mprobe(int, int)}, but does not wait.
+     *
+     * @param source the sender's rank, {@link #ANY_SOURCE} or {@link #PROC_NULL}
+     * @param tag the tag to match, or {@link #ANY_TAG}
+     * @return the message, which the caller must receive, or empty if no matching message has arrived
+     */
     public Optional<Message> improbe(int source, int tag) {
         return tryFind(source, tag, true);
     }
 
-    /** The ranks, in order. */
+    /** {@return the ranks of this communicator, in order} */
     public Group group() {
         return new Group(owner, calls.members);
     }
 
     /**
-     * A communicator of the same ranks, whose messages and collectives are apart from this one's. Like the other calls
-     * that make one, this is collective.
+     * Makes a communicator of the same ranks. Its messages and collectives never match those of this one, so a library
+     * can use it without disturbing the program. This call is a collective.
+     *
+     * @return the new communicator, which the caller should close
      */
     public Communicator dup() {
         return new Communicator(owner, creation().same(InternalCollective.DUP, ""), false);
     }
 
-    /** A communicator of the ranks that give the same color, in the order of their keys and then of their ranks. */
+    /**
+     * Divides the ranks into new communicators, one for each color. This call is a collective.
+     *
+     * @param color any number; ranks that give the same one end up together
+     * @param key orders the ranks of the new communicator; ranks with equal keys keep their present order
+     * @return the new communicator that holds the caller, which the caller should close
+     */
     public Communicator split(int color, int key) {
         return new Communicator(owner, creation().split(InternalCollective.SPLIT, color, key, ""), false);
     }
 
     /**
-     * A communicator of the ranks on this rank's host, in their order. A container with its own process namespace is a
-     * host.
+     * Divides the ranks into new communicators, one for each host. The ranks keep their order. A container with its own
+     * process namespace counts as a host. This call is a collective.
+     *
+     * @return the communicator of the ranks on the caller's host, which the caller should close
      */
     public Communicator splitByHost() {
         int host = owner.locality().hostOf(owner.rank());
@@ -211,8 +407,14 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     }
 
     /**
-     * A communicator of a group of these ranks, or empty if the caller is not in it. All of its members must give the
-     * same group, and the other ranks that one too or one that has none of them.
+     * Makes a communicator of some of these ranks. This call is a collective, so ranks outside the group make it too.
+     *
+     * @param group the ranks of the new communicator. All of its members must give the same group. Any other rank gives
+     *     that group too, or a group that has none of its members
+     * @return the new communicator, or empty if the caller is not in the group
+     * @throws IllegalArgumentException if the group has a rank that this communicator lacks, or belongs to another
+     *     {@link Mpi}
+     * @throws MpiException if the members of the group gave different groups
      */
     public Optional<Communicator> create(Group group) {
         group.checkWithin(group());
@@ -220,11 +422,14 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     }
 
     /**
-     * The same ranks, arranged in a grid.
+     * Makes a communicator of the same ranks, arranged in a grid. This call is a collective.
      *
-     * @param dimensions whose product is {@link #size}; any that are 0 are {@linkplain CartesianCommunicator#balance
-     *     filled in}
-     * @param periodic for each dimension, whether it wraps round
+     * @param dimensions the number of ranks along each dimension. Their product must be {@link #size}, and jmpi
+     *     {@linkplain CartesianCommunicator#balance chooses} those that are 0
+     * @param periodic for each dimension, whether its last rank is next to its first
+     * @return the new communicator, which the caller should close
+     * @throws IllegalArgumentException if the grid cannot hold exactly these ranks, or the two arrays differ in length
+     * @throws MpiException if the ranks describe different grids
      */
     public CartesianCommunicator cartesian(int[] dimensions, boolean[] periodic) {
         CartTopology grid = new CartTopology(CartTopology.balance(size(), dimensions), periodic);
@@ -232,139 +437,23 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     }
 
     /**
-     * The caller's neighbours in a graph, for exchanging blocks with them. Collective.
+     * Declares the caller's neighbours in a graph of ranks, so that it can exchange blocks with them. This call is a
+     * collective.
      *
      * @param sources the ranks that the caller receives from, in the order of their blocks
-     * @param destinations the ranks that it sends to. Each must list the caller as a source, as often as it is listed
+     * @param destinations the ranks that the caller sends to. Each of them must list the caller as a source as many
+     *     times as it is listed here
+     * @return the neighbourhood, which the caller should close
      * @throws IllegalArgumentException at all ranks, if their lists do not fit together
      */
     public Neighborhood neighborhood(int[] sources, int[] destinations) {
         return Neighborhood.ofGraph(dup(), sources, destinations);
     }
 
-    /** The ranks that this one knows to have failed. Others may know of more, or of fewer: see {@link #shrink}. */
-    public Group failed() {
-        calls.checkNotClosed();
-        return new Group(owner, calls.members.failed(owner.engine()));
-    }
-
     /**
-     * Ends the use of this communicator on all of its ranks, so that none goes on waiting for one that has turned to
-     * recovery. Any one rank may call it, and it does not wait. Unmatched messages, pending collectives and later
-     * calls throw {@link RevokedException}, except {@link #agree}, {@link #shrink}, {@link #admit} and the queries.
-     *
-     * <p>It also revokes the communicators that were made from this one, and those made from them, except through
-     * {@link #shrink}.
-     */
-    public void revoke() {
-        faultTolerance().revoke();
-    }
-
-    /** Whether this rank knows that the communicator, or one that it was made from, has been revoked. */
-    public boolean isRevoked() {
-        return coll.revocation.isRevoked();
-    }
-
-    /**
-     * Returns whether every rank that is still in the job said yes, which does not mean that none was lost. All get the
-     * same answer, whoever fails before or during the call. A rank that has called {@link #shrink} instead counts as a
-     * no.
-     *
-     * <p>It takes a round trip to the job's coordinator. If it times out or is interrupted, its vote still counts, and
-     * the next call waits for that result instead of voting. The same holds for {@link #shrink} and {@link #admit}.
-     * None of the three waits for a rank that has closed this communicator, which is left out like one that has left
-     * the job.
-     *
-     * @throws IllegalStateException if it would resume an earlier call whose vote was different
-     */
-    public boolean agree(boolean yes) {
-        return agree(yes ? 1 : 0) != 0;
-    }
-
-    /** As {@link #agree(boolean)}, or throws {@link MpiTimeoutException}. */
-    public boolean agree(boolean yes, Duration timeout) {
-        return agree(yes ? 1 : 0, timeout) != 0;
-    }
-
-    /** As {@link #agree(boolean)}, for each of 32 bits. */
-    public int agree(int flags) {
-        return faultTolerance().agree(flags, Waiter.FOREVER);
-    }
-
-    /** As {@link #agree(int)}, or throws {@link MpiTimeoutException}. */
-    public int agree(int flags, Duration timeout) {
-        return faultTolerance().agree(flags, Waiter.nanosOf(timeout));
-    }
-
-    /**
-     * A new communicator of the ranks that have not failed, and have closed neither this communicator nor their {@link
-     * Mpi}, in their order. All of them call it and get the same ranks, whoever fails meanwhile. One that fails at the
-     * last moment may be among them, and the next call that needs it then throws.
-     */
-    public Communicator shrink() {
-        return new Communicator(owner, faultTolerance().shrink(Waiter.FOREVER), false);
-    }
-
-    /** As {@link #shrink()}, or throws {@link MpiTimeoutException}. */
-    public Communicator shrink(Duration timeout) {
-        return new Communicator(owner, faultTolerance().shrink(Waiter.nanosOf(timeout)), false);
-    }
-
-    /**
-     * As {@link #revoke} and then {@link #shrink}, but {@linkplain #expel expels} the ranks that do not call either
-     * form of shrink in time. The patience counts from when half of the ranks that are left have called it. Until then
-     * the call waits, so a minority never expels the others.
-     *
-     * @param patience longer than a healthy rank may take to reach its next call of jmpi
-     * @throws MpiException if this rank has itself been expelled
-     */
-    public Communicator shrinkExpelling(Duration patience) {
-        if (!patience.isPositive()) {
-            throw new IllegalArgumentException("the patience must be positive, not " + patience);
-        }
-        return new Communicator(owner, faultTolerance().shrinkExpelling(Waiter.nanosOf(patience)), false);
-    }
-
-    /**
-     * Puts a rank out of the whole job, as if it had failed. Any one rank may call it, and it returns once this rank
-     * knows that the other is gone. The calls of the expelled rank throw {@link MpiException}, and its {@link
-     * Mpi#isExpelled} is true. If two ranks expel each other, the first stays. In a job that cannot outlive a rank,
-     * such as one under a scheduler, this ends the job.
-     *
-     * @throws IllegalArgumentException if {@code rank} is the caller's own
-     * @throws IllegalStateException if this rank would have expelled more of the job's ranks than are left, since its
-     *     last {@link #agree}, {@link #shrink} or {@link #admit} with another rank
-     * @throws MpiException if this rank has itself been expelled
-     */
-    public void expel(int rank) {
-        calls.checkRank("rank", rank);
-        if (rank == rank()) {
-            throw new IllegalArgumentException("rank " + rank + " cannot expel itself; close its Mpi to leave the job");
-        }
-        faultTolerance().expel(calls.members.peer(rank));
-    }
-
-    /**
-     * Forms a new job of this communicator's survivors and of workers that wait in {@link Mpi#join(String)}, as many as
-     * the job lacks of its {@link Mpi#maxSize}. The survivors come first, in the order of the world. All of them
-     * call it, and either all get their new {@link Mpi} or none does, whoever fails meanwhile.
-     *
-     * <p>The old {@code Mpi} stays open, with its buffers and communicators, until the caller closes it.
-     *
-     * <p>A newcomer that gets stuck is expelled at the rendezvous's {@linkplain Rendezvous.Builder#deadline deadline}.
-     * A survivor that does not call this is waited for, so let a barrier with a timeout come first.
-     *
-     * @return empty if no worker is waiting, or a rank failed while the new job was forming
-     * @throws IllegalStateException if this communicator lacks one of the job's survivors
-     */
-    public Optional<Mpi> admit() {
-        return ElasticJoin.admit(owner, faultTolerance(), Mpi::new);
-    }
-
-    /**
-     * Frees the communicator at this rank, without waiting for the others. Its pending requests and its windows go on.
-     * Messages that none of those requests takes are discarded, and {@link Mpi#close} reports them. Closing it again,
-     * or closing {@link Mpi#world} or {@link Mpi#self}, does nothing.
+     * Frees the communicator at this rank, without waiting for the other ranks. Its pending requests and its windows go
+     * on working. Messages that none of those requests receives are discarded, and {@link Mpi#close} reports them. A
+     * second call does nothing, and neither does closing {@link Mpi#world} or {@link Mpi#self}.
      */
     @Override
     public void close() {
@@ -383,12 +472,6 @@ public sealed class Communicator extends Collectives implements AutoCloseable pe
     final CommCreation creation() {
         calls.checkOpen();
         return new CommCreation(coll);
-    }
-
-    /** Its calls also work on a communicator that has been revoked. */
-    private FaultTolerance faultTolerance() {
-        calls.checkNotClosed();
-        return faultTolerance;
     }
 
     private Message find(int source, int tag, boolean claim, long timeoutNanos) {

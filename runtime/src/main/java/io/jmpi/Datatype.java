@@ -11,31 +11,42 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The type of a buffer's elements, in the machine's byte order. Immutable.
+ * The type of a buffer's elements. The constants of this class are the <em>predefined</em> types, and they use the
+ * machine's byte order. Immutable.
  *
- * <p>A <em>derived</em> type picks values out of memory, as in MPI, and needs neither committing nor freeing. {@link
- * MpiBuffer#as} lays one over a buffer. Only the picked values travel, so the other side may have any layout of the
- * same values.
- *
- * <p>Types may be nested 1,000 levels deep. A call that would make a deeper one throws {@link
- * IllegalArgumentException}.
+ * <p>A <em>derived</em> type picks values out of memory and skips the gaps between them, so that you can send scattered
+ * values without first copying them together. The static methods make such types, and {@link MpiBuffer#as} applies one
+ * to a buffer. This example sends column {@code j} of a matrix that is stored row by row:
  *
  * {@snippet :
+ * double[] matrix = new double[rows * columns];
  * Datatype column = Datatype.vector(rows, 1, columns, Datatype.DOUBLE);
  * world.send(MpiBuffer.of(matrix).as(column, j, 1), dest, tag);
  * }
+ *
+ * <p>Only the picked values travel, so the receiver may lay the same values out differently. A type's <em>extent</em>
+ * is the distance from one element of a buffer to the next. A derived type needs no registering and no freeing.
+ *
+ * <p>A method that makes a type throws {@link IllegalArgumentException} if a count or a length is negative, if its
+ * arrays differ in length, if the type would span more than 2<sup>63</sup> bytes, or if types would be nested more than
+ * 1,000 levels deep.
  */
 public final class Datatype {
     /** Filled as the predefined types are made. */
     private static final Datatype[] BY_ID = new Datatype[Primitive.values().length];
 
-    /** A signed byte, and also raw bytes: a message of any type may be sent or received as these. */
+    /** Java's {@code byte}. It also stands for raw bytes: a message of any type may be sent or received as bytes. */
     public static final Datatype BYTE = new Datatype(Primitive.BYTE);
 
+    /** Java's {@code short}. */
     public static final Datatype SHORT = new Datatype(Primitive.SHORT);
+    /** Java's {@code int}. */
     public static final Datatype INT = new Datatype(Primitive.INT);
+    /** Java's {@code long}. */
     public static final Datatype LONG = new Datatype(Primitive.LONG);
+    /** Java's {@code float}. */
     public static final Datatype FLOAT = new Datatype(Primitive.FLOAT);
+    /** Java's {@code double}. */
     public static final Datatype DOUBLE = new Datatype(Primitive.DOUBLE);
 
     /** Java's {@code char}: 16 bits, unsigned. */
@@ -44,9 +55,13 @@ public final class Datatype {
     /** One byte, which is true unless it is 0. */
     public static final Datatype BOOLEAN = new Datatype(Primitive.BOOLEAN);
 
+    /** An unsigned integer of 8 bits. */
     public static final Datatype UINT8 = new Datatype(Primitive.UINT8);
+    /** An unsigned integer of 16 bits. */
     public static final Datatype UINT16 = new Datatype(Primitive.UINT16);
+    /** An unsigned integer of 32 bits. */
     public static final Datatype UINT32 = new Datatype(Primitive.UINT32);
+    /** An unsigned integer of 64 bits. */
     public static final Datatype UINT64 = new Datatype(Primitive.UINT64);
 
     /** IEEE 754 binary16. Reductions accumulate in {@code float} and round once. */
@@ -55,28 +70,28 @@ public final class Datatype {
     /** The upper half of a {@code float}. Reductions accumulate in {@code float} and round once. */
     public static final Datatype BFLOAT16 = new Datatype(Primitive.BFLOAT16);
 
-    /** A real and an imaginary {@code float}. */
+    /** A complex number: a {@code float} for the real part, and then one for the imaginary part. */
     public static final Datatype FLOAT_COMPLEX = new Datatype(Primitive.FLOAT_COMPLEX);
 
-    /** A real and an imaginary {@code double}. */
+    /** A complex number: a {@code double} for the real part, and then one for the imaginary part. */
     public static final Datatype DOUBLE_COMPLEX = new Datatype(Primitive.DOUBLE_COMPLEX);
 
-    /** A value and its index, for {@link Op#MINLOC} and {@link Op#MAXLOC}. The index is 4 bytes in. */
+    /** A {@code short} value and an {@code int} index at byte 4, for {@link Op#MINLOC} and {@link Op#MAXLOC}. */
     public static final Datatype SHORT_INT = new Datatype(Primitive.SHORT_INT);
 
-    /** A value and its index. */
+    /** An {@code int} value and an {@code int} index, for {@link Op#MINLOC} and {@link Op#MAXLOC}. */
     public static final Datatype INT_INT = new Datatype(Primitive.INT_INT);
 
-    /** A value and its index, padded to 16 bytes. */
+    /** A {@code long} value and an {@code int} index, padded to 16 bytes. */
     public static final Datatype LONG_INT = new Datatype(Primitive.LONG_INT);
 
-    /** A value and its index. */
+    /** A {@code float} value and an {@code int} index. */
     public static final Datatype FLOAT_INT = new Datatype(Primitive.FLOAT_INT);
 
-    /** A value and its index, padded to 16 bytes. */
+    /** A {@code double} value and an {@code int} index, padded to 16 bytes. */
     public static final Datatype DOUBLE_INT = new Datatype(Primitive.DOUBLE_INT);
 
-    /** A value and its index, for a {@code double[]}. */
+    /** A {@code double} value and a {@code double} index, so that a {@code double[]} can hold the pairs. */
     public static final Datatype DOUBLE_DOUBLE = new Datatype(Primitive.DOUBLE_DOUBLE);
 
     private static final int MAX_QUOTED_NAME_LENGTH = 160;
@@ -96,15 +111,26 @@ public final class Datatype {
         this.named = named;
     }
 
-    /** {@code count} consecutive elements. */
+    /**
+     * Makes a type of consecutive elements.
+     *
+     * @param count the number of elements
+     * @param element the type of the elements
+     * @return the derived type
+     */
     public static Datatype contiguous(long count, Datatype element) {
         checkCount("count", count);
         return derive("contiguous(" + count + ", " + element.shortName() + ")", () -> element.named.map.times(count));
     }
 
     /**
-     * {@code count} blocks of {@code blockLength} elements, each of which starts {@code stride} elements after the
-     * last.
+     * Makes a type of equal blocks at equal distances, such as a column of a matrix.
+     *
+     * @param count the number of blocks
+     * @param blockLength the number of elements in each block
+     * @param stride the distance from the start of one block to the start of the next, in elements; may be negative
+     * @param element the type of the elements
+     * @return the derived type
      */
     public static Datatype vector(long count, long blockLength, long stride, Datatype element) {
         checkCount("count", count);
@@ -117,7 +143,14 @@ public final class Datatype {
                         .repeated(blockLength == 0 ? 0 : count, Math.multiplyExact(stride, element.extent())));
     }
 
-    /** Blocks of any lengths at any displacements, both in elements. They travel in the order given. */
+    /**
+     * Makes a type of blocks that have any lengths and lie anywhere. The blocks travel in the order given.
+     *
+     * @param blockLengths the number of elements in each block
+     * @param displacements where each block starts, in elements
+     * @param element the type of the elements
+     * @return the derived type
+     */
     public static Datatype indexed(long[] blockLengths, long[] displacements, Datatype element) {
         checkBlocks(blockLengths, displacements.length, "displacements");
         return derive(
@@ -131,7 +164,13 @@ public final class Datatype {
     }
 
     /**
-     * Blocks of any types, at displacements in bytes. As in C, the extent is padded to the widest member's alignment.
+     * Makes a type of blocks that have different types, like a struct in C. As in C, the extent is padded to the
+     * alignment of the widest member.
+     *
+     * @param blockLengths the number of elements in each block
+     * @param byteDisplacements where each block starts, in bytes
+     * @param types the type of each block's elements
+     * @return the derived type
      */
     public static Datatype struct(long[] blockLengths, long[] byteDisplacements, Datatype... types) {
         checkBlocks(blockLengths, byteDisplacements.length, "displacements");
@@ -148,8 +187,15 @@ public final class Datatype {
     }
 
     /**
-     * A box within an array whose last dimension varies fastest, as in C. For Fortran's order, reverse all three
-     * arguments. Its extent is that of the whole array.
+     * Makes a type for a rectangular part of an array with several dimensions. The last dimension varies fastest, as in
+     * C. For Fortran's order, reverse all three arrays. The type's extent is that of the whole array.
+     *
+     * @param sizes the length of the whole array along each dimension, in elements
+     * @param subsizes the length of the part along each dimension
+     * @param starts the index at which the part starts along each dimension
+     * @param element the type of the elements
+     * @return the derived type
+     * @throws IllegalArgumentException if there is no dimension, or the part does not fit the array
      */
     public static Datatype subarray(long[] sizes, long[] subsizes, long[] starts, Datatype element) {
         String box = Arrays.toString(subsizes) + " at " + Arrays.toString(starts) + " of " + Arrays.toString(sizes);
@@ -176,8 +222,11 @@ public final class Datatype {
     }
 
     /**
-     * The values of a layout, without its padding, and with its size as the extent. An address is a {@link #LONG}.
+     * Makes a type that has the values of a memory layout, without its padding. The layout's size is the type's extent.
+     * An address counts as a {@link #LONG}.
      *
+     * @param layout the layout of one element
+     * @return the derived type
      * @throws IllegalArgumentException for a union, a value that is not in native byte order, or a layout that is
      *     nested more than 1,000 levels deep
      */
@@ -192,8 +241,12 @@ public final class Datatype {
     }
 
     /**
-     * The same values with other bounds, in bytes. Resized to one element, a matrix's column is followed by the next
-     * column.
+     * Makes a type with the same values and another extent. For example, resize a column of a matrix to the extent of
+     * one value, and consecutive elements of the new type are neighbouring columns.
+     *
+     * @param lowerBound where the new extent begins, in bytes after the element's origin; usually 0
+     * @param extent the new distance from one element to the next, in bytes, 0 or more
+     * @return the derived type
      */
     public Datatype resized(long lowerBound, long extent) {
         checkCount("extent", extent);
@@ -202,23 +255,30 @@ public final class Datatype {
                 () -> named.map.withBounds(lowerBound, extent));
     }
 
-    /** How many bytes one element takes in a message. Gaps do not count. */
+    /** {@return the number of bytes that one element takes in a message, which does not include gaps} */
     public long byteSize() {
         return named.byteSize;
     }
 
-    /** How many bytes it is from one element of a buffer to the next. */
+    /** {@return the distance from one element of a buffer to the next, in bytes} */
     public long extent() {
         return named.map.extent();
     }
 
-    /** Where the {@linkplain #extent extent} begins, in bytes after the element's origin. */
+    /**
+     * {@return where the {@linkplain #extent extent} begins, in bytes after the element's origin} The origin is the
+     * point from which displacements count.
+     */
     public long lowerBound() {
         return named.map.bounds().start();
     }
 
     /**
-     * Whether the other has the same type map, whichever call made it. A derived type never equals a predefined one.
+     * Compares two types. Derived types are equal if they describe the same layout of values, with the same bounds and
+     * alignment, whichever methods made them. A derived type never equals a predefined one.
+     *
+     * @param other the object to compare with
+     * @return whether it is an equal type
      */
     @Override
     @SuppressWarnings("ReferenceEquality")

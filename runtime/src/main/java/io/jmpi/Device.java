@@ -11,16 +11,32 @@ import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One accelerator of this host. Devices belong to the process, so all of its ranks see the same ones. Immutable. */
+/**
+ * One accelerator of this host, such as a GPU. Devices belong to the process, so all ranks in one JVM see the same
+ * ones. Immutable.
+ *
+ * {@snippet :
+ * List<Device> devices = Device.all();
+ * Device own = devices.get(mpi.localId() % devices.size()); // if the host has any
+ * try (MpiBuffer onGpu = mpi.allocate(Datatype.FLOAT, 1024, MemoryKind.DEVICE, own)) {
+ *     world.allReduce(onGpu, Op.SUM);
+ * }
+ * }
+ */
 public final class Device {
     final Accelerator driver;
 
     /** A family of accelerators with one driver. */
     public enum Vendor {
+        /** NVIDIA's GPUs. */
         CUDA,
+        /** AMD's GPUs. */
         ROCM,
+        /** Intel's GPUs. */
         LEVEL_ZERO,
+        /** AWS Trainium and Inferentia. */
         NEURON,
+        /** Intel Gaudi. */
         SYNAPSE_AI
     }
 
@@ -28,7 +44,12 @@ public final class Device {
         this.driver = driver;
     }
 
-    /** Starts the drivers that this host has, and lists their devices by vendor and ordinal. Empty if there is none. */
+    /**
+     * Starts the drivers that this host has, and lists their devices.
+     *
+     * @return the devices, sorted by vendor and ordinal; empty if there is none
+     * @throws MpiException if a driver reports an error
+     */
     public static List<Device> all() {
         try {
             return Accelerators.ofProcess().devices().stream().map(Device::new).toList();
@@ -40,7 +61,10 @@ public final class Device {
     /**
      * Starts one vendor's driver, and finds one of its devices.
      *
-     * @throws MpiException with the reason, if there is no such device
+     * @param vendor the device's vendor
+     * @param ordinal its number among that vendor's devices, from 0
+     * @return the device
+     * @throws MpiException if there is no such device; the message says why
      */
     public static Device of(Vendor vendor, int ordinal) {
         try {
@@ -51,16 +75,22 @@ public final class Device {
         }
     }
 
+    /** {@return the family that this device belongs to} */
     public Vendor vendor() {
         return Vendor.valueOf(driver.vendor().name());
     }
 
-    /** The device's number among those of its vendor, from 0, as the driver counts them. */
+    /** {@return the device's number among those of its vendor, from 0, as the driver counts them} */
     public int ordinal() {
         return driver.ordinal();
     }
 
-    /** Whether {@link Mpi#allocate(Datatype, long, MemoryKind, Device)} gives memory of this kind on this device. */
+    /**
+     * Tells whether this device has a kind of memory.
+     *
+     * @param kind the kind of memory
+     * @return true if {@link Mpi#allocate(Datatype, long, MemoryKind, Device)} supports that kind on this device
+     */
     public boolean canAllocate(MemoryKind kind) {
         return kind == MemoryKind.HOST || driver.canAllocate(kind.kind);
     }
@@ -75,7 +105,7 @@ public final class Device {
         return 31 * driver.vendor().iface() + driver.ordinal();
     }
 
-    /** Such as {@code CUDA device 1}. */
+    /** {@return the vendor and the ordinal, such as {@code CUDA device 1}} */
     @Override
     public String toString() {
         return driver.toString();

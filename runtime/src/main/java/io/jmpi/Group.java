@@ -7,8 +7,20 @@ import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
- * An ordered set of a job's ranks, numbered from 0. Immutable; no call here involves another rank. Equal groups have
- * the same ranks in the same order.
+ * An ordered set of a job's ranks, which it numbers from 0. A group cannot communicate, but {@link Communicator#create}
+ * makes a communicator of it. Immutable. No method of this class involves another rank.
+ *
+ * {@snippet :
+ * Group workers = world.group().exclude(0);
+ * world.create(workers).ifPresent(team -> {
+ *     try (team) {
+ *         team.barrier(); // all ranks but 0
+ *     }
+ * });
+ * }
+ *
+ * <p>Two groups are equal if they belong to the same {@link Mpi} and have the same ranks in the same order. A method
+ * that takes another group throws {@link IllegalArgumentException} if that group belongs to another {@code Mpi}.
  */
 public final class Group {
     final RankMap members;
@@ -19,43 +31,78 @@ public final class Group {
         this.members = members;
     }
 
+    /** {@return the number of ranks in this group} */
     public int size() {
         return members.size();
     }
 
-    /** The caller's rank, or empty if it is no member. */
+    /** {@return the caller's rank in this group, or empty if the caller is not a member} */
     public OptionalInt rank() {
         return present(members.rank());
     }
 
-    /** Those ranks, in the order given. */
+    /**
+     * Picks some ranks of this group.
+     *
+     * @param ranks ranks as numbered in this group
+     * @return a group of those ranks, in the order given
+     * @throws IllegalArgumentException if a rank is out of range, or is listed twice
+     */
     public Group include(int... ranks) {
         return of(IntStream.of(peersOf(ranks)));
     }
 
-    /** All but those ranks. */
+    /**
+     * Leaves out some ranks of this group.
+     *
+     * @param ranks ranks as numbered in this group
+     * @return a group of the other ranks, in their present order
+     * @throws IllegalArgumentException if a rank is out of range, or is listed twice
+     */
     public Group exclude(int... ranks) {
         return difference(include(ranks));
     }
 
-    /** These ranks, followed by the other group's that are not among them. */
+    /**
+     * Joins two groups.
+     *
+     * @param other the other group
+     * @return this group's ranks, followed by those that only the other group has
+     */
     public Group union(Group other) {
         return of(
                 IntStream.concat(members.peers(), other.difference(this).members.peers()));
     }
 
-    /** The ranks that are also in the other group, in this one's order. */
+    /**
+     * Finds the ranks that two groups share.
+     *
+     * @param other the other group
+     * @return the ranks that are in both groups, in this group's order
+     */
     public Group intersection(Group other) {
         return of(members.peers().filter(membersOf(other)::contains));
     }
 
-    /** The ranks that are not in the other group. */
+    /**
+     * Leaves out the ranks of another group.
+     *
+     * @param other the other group
+     * @return the ranks that only this group has, in their present order
+     */
     public Group difference(Group other) {
         RankMap excluded = membersOf(other);
         return of(members.peers().filter(peer -> !excluded.contains(peer)));
     }
 
-    /** What one of these ranks is in another group, or empty if it is not in it. */
+    /**
+     * Finds the number that one of this group's ranks has in another group.
+     *
+     * @param rank a rank as numbered in this group
+     * @param other the other group
+     * @return its number in the other group, or empty if it is not a member
+     * @throws IllegalArgumentException if this group has no such rank
+     */
     public OptionalInt translate(int rank, Group other) {
         return present(membersOf(other).rankOf(peersOf(rank)[0]));
     }

@@ -3,7 +3,7 @@ package io.jmpi;
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.accelerator.MemoryType;
 
-/** Who can reach a buffer's memory. */
+/** Where a buffer's memory lies, which decides whether the CPU, a {@link Device} or both can use it. */
 public enum MemoryKind {
     /** Ordinary memory, on or off the Java heap. */
     HOST(MemoryType.HOST),

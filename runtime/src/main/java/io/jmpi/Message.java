@@ -5,8 +5,14 @@ import io.jmpi.runtime.datatype.NamedType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message that {@link Communicator#mprobe} has taken out of matching, so that no other thread can receive it between
- * the probe and the receive. It must be received, once.
+ * A message that {@link Communicator#mprobe} has reserved, so that no other thread can receive it between the probe and
+ * the receive. It must be received exactly once.
+ *
+ * {@snippet :
+ * Message message = world.mprobe(Communicator.ANY_SOURCE, tag);
+ * int[] numbers = new int[Math.toIntExact(message.status().count())];
+ * message.recv(MpiBuffer.of(numbers));
+ * }
  */
 public final class Message {
     private final P2pAdapter calls;
@@ -18,7 +24,7 @@ public final class Message {
         this.probed = probed;
     }
 
-    /** The message's source, tag and length. */
+    /** {@return the message's source, tag and length} */
     public Status status() {
         return probed == null
                 ? Status.FROM_NOBODY
@@ -30,20 +36,40 @@ public final class Message {
                         false);
     }
 
-    /** Receives the message, as {@link Communicator#recv} would. */
+    /**
+     * Receives the message into the start of a buffer.
+     *
+     * @param buffer receives the message, and may be longer than it
+     * @return the message's source, tag and length
+     * @throws IllegalStateException if the message has been received already
+     * @throws TruncatedException if the message is longer than the buffer
+     * @throws MpiException if the message is of another type than the buffer, or its sender fails
+     */
     public Status recv(MpiBuffer buffer) {
         return calls.receive(buffer.ref, buffer.datatype(), probed);
     }
 
     /**
-     * Receives a message that holds a value, as {@link Communicator#recv(Codec, int, int)} would. If the codec is for
-     * another type, it throws, and the message can still be received.
+     * Receives a message that holds a Java value.
+     *
+     * @param <T> the type of the value
+     * @param codec decodes the value
+     * @return the value, with its source and tag
+     * @throws IllegalStateException if the message has been received already
+     * @throws MpiException if the codec is for another type, and then the message can still be received; or if the
+     *     value cannot be decoded
      */
     public <T> Received<T> recv(Codec<T> codec) {
         return probed == null ? Received.fromNobody() : ValueMessages.receive(calls, codec, probed);
     }
 
-    /** Starts to receive the message, as {@link Communicator#irecv} would. */
+    /**
+     * Starts {@link #recv(MpiBuffer)} and returns without waiting.
+     *
+     * @param buffer receives the message, and may be longer than it
+     * @return a request, which is done when the operation has finished
+     * @throws IllegalStateException if the message has been received already
+     */
     public Request irecv(MpiBuffer buffer) {
         try {
             return new Request(calls, buffer, false, 0, calls.startReceive(buffer.ref, probed, false));

@@ -19,14 +19,17 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One rank's part in a job, from joining it to closing. Thread-safe. A JVM may hold several ranks and several jobs.
+ * One rank's membership of a job. A program starts with {@link #init}, communicates through {@link #world}, and closes
+ * this object when it has finished. Thread-safe. One JVM may hold several ranks, and ranks of several jobs.
  *
  * {@snippet :
  * try (Mpi mpi = Mpi.init()) {
- *     double[] sum = {mpi.world().rank()};
- *     mpi.world().allReduce(MpiBuffer.of(sum), Op.SUM);
+ *     Communicator world = mpi.world();
+ *     System.out.println("Hello from rank " + world.rank() + " of " + world.size());
  * }
  * }
+ *
+ * <p>After {@link #close}, the calls that allocate, register or communicate throw {@link IllegalStateException}.
  */
 public final class Mpi implements AutoCloseable {
     private final Rank rank;
@@ -46,9 +49,15 @@ public final class Mpi implements AutoCloseable {
         }
     }
 
-    /** What each rank of {@link #runThreads} does. */
+    /** The program that each rank of {@link Mpi#runThreads} runs. */
     @FunctionalInterface
     public interface RankBody {
+        /**
+         * Runs one rank's part of the program.
+         *
+         * @param mpi that rank's membership of the job, which is closed when this method ends
+         * @throws Exception to fail the rank
+         */
         void run(Mpi mpi) throws Exception;
     }
 
@@ -72,10 +81,11 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Joins the job that {@code jmpirun}, {@code srun}, {@code mpiexec}, {@code mpirun} or {@code torchrun} started
-     * this process for. A process that was started alone is a job of one rank. A rank that {@code jmpirun} has
-     * restarted waits until the job {@linkplain Communicator#admit admits} it.
+     * Joins the job that this process was started for. The launcher may be {@code jmpirun}, {@code srun},
+     * {@code mpiexec}, {@code mpirun} or {@code torchrun}. A process that was started alone becomes a job of one rank.
+     * A rank that {@code jmpirun} has restarted waits until the job {@linkplain Communicator#admit admits} it.
      *
+     * @return this rank's membership of the job, which the caller must close
      * @throws IllegalArgumentException if a setting is wrong
      * @throws MpiException if the job cannot form, or a transport that was asked for is unavailable
      */
@@ -84,92 +94,127 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * As {@link #join(String)}, and claims {@code rank} as this worker's {@link #workerId}. That is also its rank if
-     * the job forms with all of its workers. A worker that is started again claims its old number.
+     * Does the same as {@link #join(String)}, and claims a particular {@link #workerId}. If the job forms with all of
+     * its workers, that id is also this worker's rank. A worker that is started again should claim its old id.
      *
-     * @throws MpiException if a worker that is alive has that id
+     * @param ticket the string from {@link Rendezvous#ticket}
+     * @param rank the id to claim, from 0 to one less than the job's greatest size
+     * @return this rank's membership of the job, which the caller must close
+     * @throws MpiException if a living worker has that id, or the rendezvous cannot be reached or refuses the worker
+     * @throws IllegalArgumentException if the ticket is malformed, the id is out of range, or a setting is wrong
+     * @throws MpiTimeoutException if the job has not formed or admitted this worker by the rendezvous's deadline
      */
     public static Mpi join(String ticket, int rank) {
         return builder().join(ticket, rank);
     }
 
     /**
-     * Joins the job of a {@link Rendezvous}, and waits for it to form. Worker ids that nobody has claimed are given out
-     * in the order of arrival, and the ranks follow the order of the ids. A worker that comes too late waits until the
-     * job {@linkplain Communicator#admit admits} it, or the rendezvous's deadline passes.
+     * Joins the job of a {@link Rendezvous}, and waits for that job to form. Workers get the unclaimed ids in the order
+     * in which they arrive, and the ranks follow the order of the ids. A worker that arrives after the job has formed
+     * waits until the job {@linkplain Communicator#admit admits} it.
+     *
+     * @param ticket the string from {@link Rendezvous#ticket}
+     * @return this rank's membership of the job, which the caller must close
+     * @throws IllegalArgumentException if the ticket is malformed, or a setting is wrong
+     * @throws MpiTimeoutException if the job has not formed or admitted this worker by the rendezvous's deadline
+     * @throws MpiException if the rendezvous cannot be reached, or refuses the worker
      */
     public static Mpi join(String ticket) {
         return builder().join(ticket);
     }
 
     /**
-     * Runs a job whose ranks are threads of this JVM, and returns when all have ended. A body that throws fails its
-     * rank, so calls that need that rank throw too. The first exception is then rethrown here, inside an {@link
-     * MpiException} if it is a checked one.
+     * Runs a job whose ranks are threads of this JVM, and returns when all of them have ended. This is the way to test
+     * parallel code without a launcher.
      *
-     * <p>This needs no Linux, and neither does a job of one rank. A job of several processes does.
+     * {@snippet :
+     * Mpi.runThreads(4, mpi -> {
+     *     int ranks = mpi.world().allReduce(1, Op.SUM);
+     *     assert ranks == 4;
+     * });
+     * }
+     *
+     * <p>A body that throws fails its rank, so calls that need that rank throw too. This method then rethrows the first
+     * exception. Unlike a job of several processes, a job of threads does not need Linux.
+     *
+     * @param size the number of ranks, 1 or more
+     * @param body what each rank runs
+     * @throws IllegalArgumentException if the size is below 1, or a setting is wrong
+     * @throws MpiException if the first exception was a checked one, which is then the cause, or if the caller is
+     *     interrupted
      */
     public static void runThreads(int size, RankBody body) {
         builder().runThreads(size, body);
     }
 
-    /** Starts a rank with settings that take precedence over system properties and the environment. */
+    /**
+     * {@return a builder for starting a rank with settings of its own} Those take precedence over system properties and
+     * environment variables.
+     */
     public static Builder builder() {
         return new Builder();
     }
 
-    /** All ranks of the job. */
+    /** {@return the communicator of all ranks of the job} */
     public Communicator world() {
         return world;
     }
 
-    /** This rank alone. */
+    /** {@return the communicator that holds only this rank} */
     public Communicator self() {
         return self;
     }
 
     /**
-     * This worker's number, from 0 to {@code maxSize() - 1}. Unlike its rank, it stays the same through {@link
-     * Communicator#shrink} and {@link Communicator#admit}. A newcomer has the id that it claimed, or else the lowest
-     * that was free. Under a launcher it is the rank that the process was started as.
+     * {@return this worker's id, from 0 to {@code maxSize() - 1}} Unlike a rank, the id stays the same through
+     * {@link Communicator#shrink} and {@link Communicator#admit}. A worker that joins later has the id that it claimed,
+     * or else the lowest free one. Under a launcher, the id is the rank that the process was started as.
      */
     public int workerId() {
         return rank.identity().workerId();
     }
 
     /**
-     * This worker's place among those of its host, from 0, by which it should choose its GPU. It stays the same like
-     * {@link #workerId}, and a newcomer takes a place that no survivor has. Containers of one machine count as one
-     * host.
+     * {@return this worker's number among the workers of its host, from 0} Use it to choose a GPU. Like
+     * {@link #workerId}, it never changes. A worker that joins later takes a number that no other worker on the host
+     * has. Containers on one machine count as one host here.
      */
     public int localId() {
         return rank.identity().localId();
     }
 
     /**
-     * The fewest workers that the job is meant to run with. Failures can leave it with fewer, and the program then
-     * decides whether to wait for more. In a job that cannot grow, this and {@link #maxSize} are the world's size.
+     * {@return the fewest workers that the job is meant to run with} Failures can leave it with fewer, and the program
+     * then decides whether to wait for more. In a job that cannot grow, both this and {@link #maxSize} are the size of
+     * the world.
      */
     public int minSize() {
         return rank.identity().minSize();
     }
 
-    /** The most workers that {@link Communicator#admit} lets the job have. */
+    /** {@return the most workers that {@link Communicator#admit} lets the job have} */
     public int maxSize() {
         return rank.identity().maxSize();
     }
 
     /**
-     * Whether this rank has heard that the job goes on without it, having expelled it or declared it dead. Its calls
-     * then throw. A worker of a {@link Rendezvous} may close this and {@linkplain #join(String, int) join} again.
+     * {@return whether this rank has learned that the job goes on without it} That happens when the job has expelled
+     * this rank or declared it dead. The rank's calls then throw. A worker of a {@link Rendezvous} may close this
+     * object and {@linkplain #join(String, int) join} again.
      */
     public boolean isExpelled() {
         return rank.isExpelled();
     }
 
     /**
-     * Allocates a zeroed buffer of the fastest kind: the ranks of one host copy straight between such buffers. It is
-     * freed when it is closed, or at the latest when this is.
+     * Allocates a buffer of native memory that is filled with zeros. This is the fastest kind of buffer, because the
+     * ranks of one host copy directly between such buffers.
+     *
+     * @param datatype the type of the elements
+     * @param count the number of elements, 0 or more
+     * @return the buffer, which is freed when it is closed, or at the latest when this {@code Mpi} is closed
+     * @throws IllegalArgumentException if the count is negative, or needs more memory than the host has
+     * @throws MpiException if the system refuses the memory
      */
     public MpiBuffer allocate(Datatype datatype, long count) {
         rank.checkOpen();
@@ -177,10 +222,15 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Allocates a zeroed buffer of any kind. It is freed when it is closed, or at the latest when this is.
+     * Allocates a buffer in any kind of memory, such as a GPU's, and fills it with zeros.
      *
-     * @param device holds or pins the memory; ignored for {@link MemoryKind#HOST}
+     * @param datatype the type of the elements
+     * @param count the number of elements, 0 or more
+     * @param kind the kind of memory
+     * @param device the device that holds or pins the memory; ignored for {@link MemoryKind#HOST}
+     * @return the buffer, which is freed when it is closed, or at the latest when this {@code Mpi} is closed
      * @throws MpiException if the device is full, or {@linkplain Device#canAllocate has no such memory}
+     * @throws IllegalArgumentException if the count is negative or too large
      */
     public MpiBuffer allocate(Datatype datatype, long count, MemoryKind kind, Device device) {
         rank.checkOpen();
@@ -188,12 +238,14 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Registers native or device memory with the fabric once, so that calls that are given the result, or slices of it,
-     * neither register nor copy it. The registration ends when the result is closed, or at the latest when this is.
-     * Until then the memory must not be freed, and on Linux, closing a shared arena that holds it throws.
+     * Registers native or device memory with the network hardware in advance. Calls that are given the result, or a
+     * slice of it, then need not register or copy that memory. If the hardware cannot take the memory, the result still
+     * works, and jmpi copies it through buffers of its own.
      *
-     * <p>Memory that the fabric cannot take is still usable, by staging.
+     * <p>The memory must not be freed while it is registered. On Linux, closing a shared arena that holds it throws.
      *
+     * @param buffer the memory to register
+     * @return a view of the same memory. Closing it, or this {@code Mpi}, ends the registration
      * @throws IllegalArgumentException for memory on the Java heap or in a confined arena
      */
     public MpiBuffer register(MpiBuffer buffer) {
@@ -201,18 +253,27 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * As {@link #register(MpiBuffer)}, through a dmabuf that the caller has exported.
+     * Does the same as {@link #register(MpiBuffer)}, through a dmabuf that the caller has exported. A dmabuf is a Linux
+     * file descriptor by which one driver shares memory with another.
      *
-     * @param dmabufFd stays the caller's, to close after the result is closed
+     * @param buffer the memory to register
+     * @param dmabufFd the descriptor, which the caller closes after it has closed the result
      * @param dmabufOffset where in the dmabuf the buffer starts, in bytes
+     * @return a view of the same memory. Closing it, or this {@code Mpi}, ends the registration
+     * @throws IllegalArgumentException for memory on the Java heap or in a confined arena, or for a negative descriptor
+     *     or offset
      */
     public MpiBuffer register(MpiBuffer buffer, int dmabufFd, long dmabufOffset) {
         return register(buffer, span -> span.withDmabuf(dmabufFd, dmabufOffset));
     }
 
     /**
-     * Names the transport that carries messages to a rank: {@code self}, {@code sm}, {@code tcp}, or {@code ofi/} and a
-     * provider. On a system other than Linux it is {@code self} or {@code in-process}.
+     * Names the transport that carries messages from this rank to another.
+     *
+     * @param worldRank the other rank, as numbered in {@link #world}
+     * @return {@code self}, {@code sm} for shared memory, {@code tcp}, or {@code ofi/} followed by a libfabric
+     *     provider. On a system other than Linux, it is {@code self} or {@code in-process}
+     * @throws IllegalArgumentException if the world has no such rank
      */
     public String transportTo(int worldRank) {
         world.calls.checkRank("rank", worldRank);
@@ -220,10 +281,11 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Asks every rank what it waits for, and returns an explanation for people to read: where each rank stands, which
-     * are missing from a collective, and any wait cycle. Any thread may call it, and the job goes on. It takes up to
-     * two seconds if a rank does not answer.
+     * Asks every rank what it is waiting for. Any thread may call this, and the job goes on. The call takes up to two
+     * seconds if a rank does not answer.
      *
+     * @return a text for people to read. It says where each rank stands, which ranks are missing from a collective, and
+     *     which ranks wait for each other in a cycle
      * @throws MpiException if the job's coordinator does not answer, or the thread is interrupted
      */
     public String hangReport() {
@@ -232,9 +294,9 @@ public final class Mpi implements AutoCloseable {
     }
 
     /**
-     * Names a part of the program in the trace that {@code jmpirun --trace} writes. The region lasts until it is
-     * closed, and appears on the calling thread's track, around the calls and the regions within it. In a job that is
-     * not traced, this does nothing and allocates nothing.
+     * Names a part of the program in the trace that {@code jmpirun --trace} writes. The region appears on the calling
+     * thread's track, around the calls and the regions within it. In a job that is not traced, this does nothing and
+     * allocates nothing.
      *
      * {@snippet :
      * try (var _ = mpi.region("solve")) {
@@ -243,6 +305,7 @@ public final class Mpi implements AutoCloseable {
      * }
      *
      * @param name any text, of which the trace keeps the first 300 characters
+     * @return the region, which ends when it is closed
      */
     public Region region(String name) {
         Objects.requireNonNull(name, "name");
@@ -251,14 +314,23 @@ public final class Mpi implements AutoCloseable {
         return end == null ? Region.UNTRACED : new Region(end);
     }
 
-    /** As {@link #abort(int, String)}, without a reason. */
+    /**
+     * Does the same as {@link #abort(int, String)}, without giving a reason.
+     *
+     * @param exitCode the exit status of {@code jmpirun}
+     * @throws MpiException always, unless the process ends first
+     */
     public void abort(int exitCode) {
         abort(exitCode, "");
     }
 
     /**
-     * Ends the whole job, and never returns normally. Under a launcher every process ends, and {@code jmpirun} exits
-     * with {@code exitCode}. Otherwise this throws {@link MpiException}, as do the other ranks' calls.
+     * Ends the whole job, and never returns normally. Under a launcher, every process ends. Otherwise this call throws,
+     * and so do the calls of the other ranks.
+     *
+     * @param exitCode the exit status of {@code jmpirun}
+     * @param reason a text that explains why; may be empty
+     * @throws MpiException always, unless the process ends first
      */
     public void abort(int exitCode, String reason) {
         rank.abort(exitCode, Objects.requireNonNull(reason, "reason"));
@@ -269,13 +341,16 @@ public final class Mpi implements AutoCloseable {
     /**
      * Leaves the job and frees everything that this rank holds. A second call does nothing.
      *
-     * <p>It waits until this rank's messages have reached their ranks. A send that is still pending is delivered if its
-     * receiver receives it in time, so the call also waits for that, unless the receiver closes, the job is deadlocked,
-     * the thread is interrupted or an exception is leaving the {@code try} block. After a failure it waits a moment at
-     * most, unless a {@link Communicator#shrink} has left the failed rank out. Pending receives are withdrawn. Requests
-     * that were never awaited, and messages that were never received, are logged in one warning.
+     * <p>The call waits until this rank's messages have reached their ranks. It also waits for the receivers of sends
+     * that are still pending. It gives up on such a send if the receiver closes, the job is deadlocked, the thread is
+     * interrupted, or an exception is leaving the {@code try} block. After a rank has failed, the call waits only a
+     * moment, unless {@link Communicator#shrink} has left that rank out.
      *
-     * @throws MpiException after it has freed everything, if the ranks disagreed on a collective and no call said so
+     * <p>Pending receives are withdrawn. One warning in the log lists the requests that were never awaited and the
+     * messages that were never received.
+     *
+     * @throws MpiException if the ranks disagreed on a collective and no earlier call reported it. Everything has been
+     *     freed by then
      */
     @Override
     public void close() {
@@ -292,23 +367,49 @@ public final class Mpi implements AutoCloseable {
         return registered;
     }
 
-    /** Settings for a rank that is about to start. {@code jmpi info} lists them. Not thread-safe. */
+    /**
+     * Collects the settings for a rank that is about to start. The command {@code jmpi info} lists all settings. Not
+     * thread-safe.
+     *
+     * {@snippet :
+     * try (Mpi mpi = Mpi.builder().transport("sm,tcp").init()) {
+     *     mpi.world().barrier();
+     * }
+     * }
+     */
     public static final class Builder {
         private final Map<String, String> options = new HashMap<>();
 
         private Builder() {}
 
-        /** Limits the transports to a list such as {@code "sm,ofi"}. Each must then be available. */
+        /**
+         * Limits the transports that the rank may use. The rank fails to start if one of them is unavailable.
+         *
+         * @param list their names, separated by commas, such as {@code "sm,ofi"}
+         * @return this builder
+         */
         public Builder transport(String list) {
             return set(Setting.TRANSPORT.name(), list);
         }
 
-        /** Names the libfabric provider, such as {@code "efa"} or {@code "tcp"}. */
+        /**
+         * Chooses the provider of libfabric, the library through which jmpi uses fast networks.
+         *
+         * @param name the provider's name, such as {@code "efa"} or {@code "tcp"}
+         * @return this builder
+         */
         public Builder provider(String name) {
             return set(Setting.PROVIDER.name(), name);
         }
 
-        /** Gives any setting, by its name without the {@code jmpi.} prefix. Checked when the rank starts. */
+        /**
+         * Gives any setting. Its name and value are checked when the rank starts.
+         *
+         * @param name the setting's name, without the prefix {@code jmpi.}
+         * @param value its value
+         * @return this builder
+         * @throws IllegalArgumentException for the setting {@code accelerators}, which belongs to the whole process
+         */
         public Builder set(String name, String value) {
             if (Setting.ACCELERATORS.name().equals(name)) {
                 throw new IllegalArgumentException("drivers belong to the whole process, not to one rank; set "
@@ -318,7 +419,13 @@ public final class Mpi implements AutoCloseable {
             return this;
         }
 
-        /** As {@link Mpi#init}. */
+        /**
+         * Does the same as {@link Mpi#init}, with this builder's settings.
+         *
+         * @return this rank's membership of the job, which the caller must close
+         * @throws IllegalArgumentException if a setting is wrong
+         * @throws MpiException if the job cannot form, or a transport that was asked for is unavailable
+         */
         public Mpi init() {
             Settings settings = Settings.resolve(options);
             if (Memberships.isElastic(System.getenv())) {
@@ -327,12 +434,25 @@ public final class Mpi implements AutoCloseable {
             return new Mpi(Rank.join(Memberships.fromEnvironment(System.getenv(), settings), settings));
         }
 
-        /** As {@link Mpi#join(String)}. */
+        /**
+         * Does the same as {@link Mpi#join(String)}, with this builder's settings and with the same exceptions.
+         *
+         * @param ticket the string from {@link Rendezvous#ticket}
+         * @return this rank's membership of the job, which the caller must close
+         * @throws MpiException if the worker cannot join
+         */
         public Mpi join(String ticket) {
             return ElasticJoin.join(ticket, ClientMessage.ANY_RANK, Settings.resolve(options), Mpi::new);
         }
 
-        /** As {@link Mpi#join(String, int)}. */
+        /**
+         * Does the same as {@link Mpi#join(String, int)}, with this builder's settings and with the same exceptions.
+         *
+         * @param ticket the string from {@link Rendezvous#ticket}
+         * @param rank the id to claim, from 0 to one less than the job's greatest size
+         * @return this rank's membership of the job, which the caller must close
+         * @throws MpiException if the worker cannot join
+         */
         public Mpi join(String ticket, int rank) {
             if (rank < 0 || rank >= JobUri.MAX_SIZE) {
                 throw new IllegalArgumentException(
@@ -341,7 +461,15 @@ public final class Mpi implements AutoCloseable {
             return ElasticJoin.join(ticket, rank, Settings.resolve(options), Mpi::new);
         }
 
-        /** As {@link Mpi#runThreads}. */
+        /**
+         * Does the same as {@link Mpi#runThreads}, with this builder's settings.
+         *
+         * @param size the number of ranks, 1 or more
+         * @param body what each rank runs
+         * @throws IllegalArgumentException if the size is below 1, or a setting is wrong
+         * @throws MpiException if the first exception was a checked one, which is then the cause, or if the caller is
+         *     interrupted
+         */
         public void runThreads(int size, RankBody body) {
             Objects.requireNonNull(body, "body");
             new ThreadRanks(Settings.resolve(options), rank -> body.run(new Mpi(rank))).run(size);

@@ -32,11 +32,21 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of elements to send from or receive into: a view, never a copy. Immutable and thread-safe, and worth keeping
- * for reuse. While an operation is pending, its buffer's contents belong to jmpi.
+ * A sequence of elements to send from or receive into. A buffer is a view of an array, of native memory or of a
+ * device's memory. It is never a copy, so a receive changes the memory that the buffer was made from.
  *
- * <p>No use of memory that Java manages can crash the JVM: closing an arena under a pending request fails that request.
- * Memory from elsewhere, such as {@code malloc} or a GPU's driver, must outlive its requests.
+ * {@snippet :
+ * double[] samples = new double[1000];
+ * MpiBuffer all = MpiBuffer.of(samples);
+ * world.broadcast(all.slice(0, 10), 0); // overwrites samples[0] to samples[9] with those of rank 0
+ * }
+ *
+ * <p>The view itself is immutable and thread-safe, so you can keep it and use it in many calls. While an operation is
+ * pending, do not change the memory that it sends, and do not touch the memory that it receives into. Only the buffers
+ * that {@link Mpi#allocate} and {@link Mpi#register} return need closing.
+ *
+ * <p>Misusing memory that Java manages cannot crash the JVM. For example, closing an arena under a pending request
+ * fails that request. Memory from elsewhere, such as {@code malloc} or a GPU's driver, must outlive its requests.
  */
 public final class MpiBuffer implements AutoCloseable {
     final BufferRef ref;
@@ -52,48 +62,105 @@ public final class MpiBuffer implements AutoCloseable {
         this.owner = owner;
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#BYTE}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(byte[] array) {
         return wrap(array, array.length, Datatype.BYTE);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#SHORT}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(short[] array) {
         return wrap(array, array.length, Datatype.SHORT);
     }
 
-    /** Views shorts as another 16-bit type, such as {@link Datatype#BFLOAT16}. */
+    /**
+     * Views an array of shorts as another 16-bit type, such as {@link Datatype#BFLOAT16}.
+     *
+     * @param array the array, which is not copied
+     * @param datatype the type of the elements
+     * @return a view of the whole array
+     * @throws IllegalArgumentException if {@link #as(Datatype)} would refuse that type
+     */
     public static MpiBuffer of(short[] array, Datatype datatype) {
         return of(array).as(datatype);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#CHAR}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(char[] array) {
         return wrap(array, array.length, Datatype.CHAR);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#INT}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(int[] array) {
         return wrap(array, array.length, Datatype.INT);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#LONG}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(long[] array) {
         return wrap(array, array.length, Datatype.LONG);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#FLOAT}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(float[] array) {
         return wrap(array, array.length, Datatype.FLOAT);
     }
 
+    /**
+     * Views an array as elements of {@link Datatype#DOUBLE}.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(double[] array) {
         return wrap(array, array.length, Datatype.DOUBLE);
     }
 
-    /** The result has no {@link #segment}, since FFM does not view a {@code boolean[]} as one. */
+    /**
+     * Views an array as elements of {@link Datatype#BOOLEAN}. The result has no {@link #segment}, because Java cannot
+     * view a {@code boolean[]} as one.
+     *
+     * @param array the array, which is not copied
+     * @return a view of the whole array
+     */
     public static MpiBuffer of(boolean[] array) {
         BufferRef ref = new BufferRef(new BooleanArrayMemory(array), 0, array.length, Datatype.BOOLEAN.named);
         return new MpiBuffer(ref, Datatype.BOOLEAN, null);
     }
 
     /**
-     * Views a NIO buffer from its position to its limit as they are now, and never moves either.
+     * Views a NIO buffer as elements of the matching type. jmpi never moves its position or its limit.
      *
+     * @param buffer the NIO buffer, which is not copied
+     * @return a view from the buffer's present position to its present limit
      * @throws IllegalArgumentException if its elements are wider than a byte and not in native byte order
      */
     public static MpiBuffer of(Buffer buffer) {
@@ -108,16 +175,26 @@ public final class MpiBuffer implements AutoCloseable {
         };
     }
 
-    /** The same as {@code of(buffer).as(datatype)}. */
+    /**
+     * Views a NIO buffer as another type. This is the same as {@code of(buffer).as(datatype)}.
+     *
+     * @param buffer the NIO buffer, which is not copied
+     * @param datatype the type of the elements
+     * @return a view from the buffer's present position to its present limit
+     * @throws IllegalArgumentException if {@link #of(Buffer)} or {@link #as(Datatype)} would refuse
+     */
     public static MpiBuffer of(Buffer buffer, Datatype datatype) {
         return of(buffer).as(datatype);
     }
 
     /**
-     * Views a whole segment of host, device or unified memory. This asks the drivers, once, which of these it is.
+     * Views a memory segment. It may lie in the host's memory or a device's, and this call asks the drivers which.
      *
-     * @throws IllegalArgumentException if its size is not a multiple of the type's, or it lies in an array that
-     *     {@link #as} would not view as that type
+     * @param segment the memory, which is not copied
+     * @param datatype the type of the elements
+     * @return a view of the whole segment
+     * @throws IllegalArgumentException if the segment does not hold a whole number of elements, is at address 0, or
+     *     lies in an array that {@link #as(Datatype)} would not view as that type
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype) {
         datatype.named.checkSegment(segment);
@@ -125,9 +202,15 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
-     * Views memory of a device whose driver cannot be asked about an address, as Neuron's and SynapseAI's cannot.
+     * Views a segment of a particular device's memory. Use this if the driver cannot tell where an address lies, as
+     * with Neuron and SynapseAI.
      *
-     * @throws IllegalArgumentException if a driver can be asked, and disagrees
+     * @param segment the memory, which is not copied
+     * @param datatype the type of the elements
+     * @param device the device that holds the memory
+     * @return a view of the whole segment
+     * @throws IllegalArgumentException if a driver says that the memory lies elsewhere, or
+     *     {@link #of(MemorySegment, Datatype)} would refuse
      */
     public static MpiBuffer of(MemorySegment segment, Datatype datatype, Device device) {
         datatype.named.checkSegment(segment);
@@ -139,37 +222,52 @@ public final class MpiBuffer implements AutoCloseable {
         return new MpiBuffer(BufferViews.ofAllocated(memory, datatype.named, count), datatype, allocations);
     }
 
+    /** {@return the type of the elements} */
     public Datatype datatype() {
         return datatype;
     }
 
-    /** The number of elements. */
+    /** {@return the number of elements} */
     public long count() {
         return ref.count;
     }
 
-    /** The size of the elements, without the gaps of a derived type. */
+    /** {@return the size of all elements in bytes, without the gaps of a derived type} */
     public long byteSize() {
         return ref.byteSize;
     }
 
+    /** {@return the kind of memory that the buffer lies in} */
     public MemoryKind kind() {
         return MemoryKind.of(location().kind());
     }
 
-    /** The device that holds the memory, or whose driver pinned it. Empty for {@link MemoryKind#HOST}. */
+    /** {@return the device that holds or has pinned the memory, or empty for {@link MemoryKind#HOST}} */
     public Optional<Device> device() {
         return Optional.ofNullable(location().device()).map(Device::new);
     }
 
-    /** Views {@code count} elements, starting {@code offset} elements in. */
+    /**
+     * Views a part of this buffer.
+     *
+     * @param offset the index of the first element of the part
+     * @param count the number of elements
+     * @return a view of the same memory
+     * @throws IndexOutOfBoundsException if an argument is negative, or the part ends beyond this buffer
+     */
     public MpiBuffer slice(long offset, long count) {
         return new MpiBuffer(BufferViews.slice(ref, offset, count), datatype, null);
     }
 
     /**
-     * One {@link #slice} for each offset and count: MPI's displacements and counts, for the collectives that take a
+     * Makes one {@link #slice} for each offset and count. Collectives such as {@code gatherv} take the result as their
      * list of blocks.
+     *
+     * @param offsets the index of each slice's first element
+     * @param counts the number of elements in each slice
+     * @return an unmodifiable list of the slices
+     * @throws IllegalArgumentException if the two arrays differ in length
+     * @throws IndexOutOfBoundsException if a slice does not fit this buffer
      */
     public List<MpiBuffer> slices(long[] offsets, long[] counts) {
         if (offsets.length != counts.length) {
@@ -182,36 +280,46 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
-     * Views the same bytes, gaps included, as another type whose values are of the same size, or from or as {@link
-     * Datatype#BYTE}. Nothing is converted. Of a derived type, the view has as many elements as fit.
+     * Views the same bytes, including any gaps, as another type. Nothing is converted. The values of the two types must
+     * have the same size, unless this buffer's values are single bytes or the new type is {@link Datatype#BYTE}.
      *
-     * @throws IllegalArgumentException for other types, since doubles read as floats are never what was meant
+     * @param other the type of the view's elements
+     * @return a view with as many elements as fit
+     * @throws IllegalArgumentException if the values differ in size, as doubles and floats do, or if the bytes are not
+     *     a whole number of elements of a type that has no gaps
      */
     public MpiBuffer as(Datatype other) {
         return new MpiBuffer(BufferViews.as(ref, other.named), other, null);
     }
 
     /**
-     * As {@link #as(Datatype)}, for {@code count} elements that start {@code offset} of this buffer's elements in.
+     * Views some of the same bytes as another type, by the rules of {@link #as(Datatype)}.
      *
-     * @throws IndexOutOfBoundsException if any of their values lies outside this buffer
+     * @param other the type of the view's elements
+     * @param offset where the view starts, in elements of this buffer's type
+     * @param count the number of elements of the new type
+     * @return a view of the same memory
+     * @throws IndexOutOfBoundsException if an argument is negative, or a value of the view lies outside this buffer
+     * @throws IllegalArgumentException if the values of the two types differ in size
      */
     public MpiBuffer as(Datatype other, long offset, long count) {
         return new MpiBuffer(BufferViews.as(ref, other.named, offset, count), other, null);
     }
 
     /**
-     * Views the same bytes with a stream of their device attached. Every call that is given the view, or a slice of it,
-     * records an event on that stream, and touches the bytes only after that event. So it follows the work that was
-     * queued before the call, and not the work that is queued later. A nonblocking call still returns at once, and a
-     * blocking one keeps its timeout. The stream does not wait for jmpi: queue work on the bytes only once the
-     * operation is done.
+     * Attaches a GPU stream to a view of the same bytes. A stream is a queue of work for a device. A call that is given
+     * the view, or a slice of it, touches the bytes only after the work that was queued on the stream before that call.
+     * jmpi records an event on the stream for this, so it does not wait for work that is queued later.
      *
-     * <p>jmpi cannot record an event on a queue of Level Zero, nor on a stream of another context or device. There the
-     * operation waits until the whole stream is idle.
+     * <p>A nonblocking call still returns at once, and a blocking call keeps its timeout. The stream does not wait for
+     * jmpi, so queue more work on these bytes only after the operation is done.
+     *
+     * <p>jmpi cannot record an event on a queue of Level Zero, or on a stream of another context or device. In those
+     * cases, the operation waits until the whole stream is idle.
      *
      * @param handle a {@code CUstream}, a {@code hipStream_t} or a {@code ze_command_queue_handle_t}, which must
      *     outlive the view's operations. Nothing can check it, and the driver may end the process over a wrong one
+     * @return a view that has the stream
      * @throws IllegalArgumentException for {@link MemoryKind#HOST}
      */
     public MpiBuffer withStream(long handle) {
@@ -224,8 +332,8 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
-     * The buffer's bytes, with the gaps of a derived type. The segment of an allocated buffer throws once that buffer
-     * is freed.
+     * {@return the buffer's memory as a segment, including the gaps of a derived type} The segment of an allocated
+     * buffer throws once that buffer has been freed.
      *
      * @throws UnsupportedOperationException for {@link MemoryKind#DEVICE}, or a {@code boolean[]}
      */
@@ -234,20 +342,25 @@ public final class MpiBuffer implements AutoCloseable {
     }
 
     /**
-     * Where native or device memory starts, for a kernel or a driver's call.
+     * {@return the address at which native or device memory starts} Pass it to a GPU kernel or to a driver.
      *
      * @throws UnsupportedOperationException for memory on the Java heap
+     * @throws IllegalStateException if the buffer or its arena is closed
      */
     public long address() {
         return ref.address();
     }
 
     /**
-     * Copies all elements into the start of another buffer, whatever kinds of memory the two are. The copy is complete
-     * on return.
+     * Copies all elements into the start of another buffer. The two may lie in different kinds of memory. The copy is
+     * complete when the call returns.
      *
-     * @param target at least as long, and of the same values unless either is of {@link Datatype#BYTE}
-     * @throws MpiException if a driver refuses
+     * @param target receives the elements. It must hold the same type, unless one of the two holds
+     *     {@link Datatype#BYTE}
+     * @throws MpiException if a device's driver refuses the copy
+     * @throws IllegalArgumentException if the target is shorter, of another type or read-only, or if the buffers
+     *     overlap
+     * @throws IllegalStateException if a buffer or its arena is closed
      */
     public void copyTo(MpiBuffer target) {
         if (ref.byteSize > target.ref.byteSize || !ref.type.primitive.matches(target.ref.type.primitive)) {
@@ -270,31 +383,49 @@ public final class MpiBuffer implements AutoCloseable {
         }
     }
 
-    /** The same as {@code source.copyTo(this)}. */
+    /**
+     * Copies another buffer into the start of this one. This is the same as {@code source.copyTo(this)}, and throws as
+     * {@link #copyTo} does.
+     *
+     * @param source the elements to copy
+     */
     public void copyFrom(MpiBuffer source) {
         source.copyTo(this);
     }
 
     /**
-     * Copies the elements, without gaps, into a buffer of bytes. Those can be sent as they are, and received as the
-     * types that were packed.
+     * Copies the elements, without gaps, into a buffer of bytes. In this way several buffers can travel as one message.
+     * The receiver may unpack the bytes, or receive them directly as the types that were packed.
      *
-     * @return the position after them, at which to pack the next
+     * @param packed a buffer of {@link Datatype#BYTE}
+     * @param position where in {@code packed} the elements start, in bytes
+     * @return the position just after the elements
+     * @throws IllegalArgumentException if {@code packed} is not a buffer of bytes
+     * @throws IndexOutOfBoundsException if the elements do not fit at that position
      */
     public long packInto(MpiBuffer packed, long position) {
         copyTo(packedPart(packed, position));
         return position + ref.byteSize;
     }
 
-    /** The reverse of {@link #packInto}. */
+    /**
+     * Fills this buffer from bytes that {@link #packInto} wrote.
+     *
+     * @param packed a buffer of {@link Datatype#BYTE}
+     * @param position where in {@code packed} the elements start, in bytes
+     * @return the position just after the elements
+     * @throws IllegalArgumentException if {@code packed} is not a buffer of bytes
+     * @throws IndexOutOfBoundsException if {@code packed} has too few bytes at that position
+     */
     public long unpackFrom(MpiBuffer packed, long position) {
         copyFrom(packedPart(packed, position));
         return position + ref.byteSize;
     }
 
     /**
-     * Frees a buffer from {@link Mpi#allocate}, or ends the registration of one from {@link Mpi#register}, after any
-     * operation that still uses it; never waits for one. Closing a slice, a view or a wrapper does nothing.
+     * Frees a buffer from {@link Mpi#allocate}, or ends the registration of a buffer from {@link Mpi#register}. If an
+     * operation still uses the buffer, this takes effect when that operation ends, and the call does not wait. Closing
+     * any other buffer, such as a slice or the view of an array, does nothing.
      */
     @Override
     public void close() {

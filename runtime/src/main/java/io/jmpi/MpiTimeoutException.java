@@ -4,6 +4,11 @@ package io.jmpi;
 public final class MpiTimeoutException extends MpiException {
     private static final long serialVersionUID = 1L;
 
+    /**
+     * Makes the exception.
+     *
+     * @param message which call timed out
+     */
     public MpiTimeoutException(String message) {
         super(message);
     }

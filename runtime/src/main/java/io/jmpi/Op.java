@@ -10,9 +10,23 @@ import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** How a reduction, or an update of a {@link Window}, combines elements. Integers wrap on overflow. */
+/**
+ * An operator, which says how a {@linkplain Reductions reduction} or an update of a {@link Window} combines elements.
+ * Integers wrap round on overflow, as they do in Java. Immutable.
+ *
+ * {@snippet :
+ * double[] errorAndRank = {local, world.rank()};
+ * world.allReduce(MpiBuffer.of(errorAndRank).as(Datatype.DOUBLE_DOUBLE), Op.MAXLOC);
+ * int worstRank = (int) errorAndRank[1];
+ * }
+ *
+ * <p>If no constant fits, {@link #commutative} and {@link #nonCommutative} make an operator from your own function.
+ * Such an operator works in reductions, but not on windows.
+ */
 public final class Op {
+    /** The sum, on integers, floating-point numbers and complex numbers. */
     public static final Op SUM = new Op(Reduction.SUM, null);
+    /** The product, on integers, floating-point numbers and complex numbers. */
     public static final Op PROD = new Op(Reduction.PROD, null);
 
     /** The least element, with NaN and signed zeros as in {@link Math#min}. */
@@ -43,33 +57,39 @@ public final class Op {
     public static final Op AVG = new Op(Reduction.AVG, null);
 
     /**
-     * Of pairs such as {@link Datatype#DOUBLE_INT}, the one with the least value. Among equal values, such as 0.0 and
-     * -0.0, the lowest index wins.
+     * The least value together with its index, on pairs such as {@link Datatype#DOUBLE_INT}. Among equal values, such
+     * as 0.0 and -0.0, the lowest index wins.
      */
     public static final Op MINLOC = new Op(Reduction.MINLOC, null);
 
-    /** As {@link #MINLOC}, for the greatest value. */
+    /** The greatest value together with its index, by the rules of {@link #MINLOC}. */
     public static final Op MAXLOC = new Op(Reduction.MAXLOC, null);
 
-    /** For windows alone: the element becomes the operand. */
+    /** Replaces the element with the operand. It works only on windows. */
     public static final Op REPLACE = new Op(ReduceOp.REPLACE);
 
-    /** For windows alone: the element stays as it is, and so is only fetched. */
+    /** Leaves the element as it is, so that an update only fetches it. It works only on windows. */
     public static final Op NO_OP = new Op(ReduceOp.NO_OP);
 
     private final @Nullable ReduceOp update;
     final @Nullable Reduction reduction;
     private final @Nullable Combiner function;
 
-    /** An operator of the user's, which must be associative. */
+    /**
+     * The function of a user's own operator. It must be associative, since jmpi may group the ranks' elements in any
+     * way.
+     */
     @FunctionalInterface
     public interface Combiner {
         /**
-         * Sets each {@code right[i]} to {@code left[i] op right[i]}. It may be called on any thread, for any part of a
-         * vector, and must neither call jmpi nor keep the segments. If it throws, the collective fails.
+         * Sets each {@code right[i]} to {@code left[i] op right[i]}. jmpi may call this on any thread, and for any part
+         * of a buffer. The function must not call jmpi or keep the segments. If it throws, the collective fails.
          *
-         * @param left from lower ranks, if the operator is not commutative; read-only
-         * @param datatype that of the call's input, by which both segments are laid out
+         * @param left the left operands, which are read-only. They come from lower ranks if the operator is not
+         *     commutative
+         * @param right the right operands, which the results overwrite
+         * @param count the number of elements in each segment
+         * @param datatype the type of the collective's input, which says how both segments are laid out
          */
         void combine(MemorySegment left, MemorySegment right, long count, Datatype datatype);
     }
@@ -86,12 +106,33 @@ public final class Op {
         this.function = function;
     }
 
-    /** An operator that may be given the ranks' elements in any order. */
+    /**
+     * Makes an operator whose result does not depend on the order of its operands. This one finds the greatest
+     * magnitude:
+     *
+     * {@snippet :
+     * Op largest = Op.commutative((left, right, count, datatype) -> {
+     *     for (long i = 0; i < count; i++) {
+     *         double candidate = left.getAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, i);
+     *         double best = right.getAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, i);
+     *         right.setAtIndex(ValueLayout.JAVA_DOUBLE_UNALIGNED, i, Math.max(Math.abs(candidate), Math.abs(best)));
+     *     }
+     * });
+     * }
+     *
+     * @param function combines two runs of elements
+     * @return the operator
+     */
     public static Op commutative(Combiner function) {
         return new Op(Reduction.COMMUTATIVE_FUNCTION, Objects.requireNonNull(function, "function"));
     }
 
-    /** An operator that is given the ranks' elements in the order of the ranks. */
+    /**
+     * Makes an operator that gets the ranks' elements in the order of the ranks, as a product of matrices needs.
+     *
+     * @param function combines two runs of elements
+     * @return the operator
+     */
     public static Op nonCommutative(Combiner function) {
         return new Op(Reduction.NON_COMMUTATIVE_FUNCTION, Objects.requireNonNull(function, "function"));
     }

@@ -4,7 +4,12 @@ import java.util.NoSuchElementException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A value that was received, with its sender and its tag. Immutable.
+ * A Java value that was received, with its sender and its tag. Immutable.
+ *
+ * {@snippet :
+ * Received<String> greeting = world.recv(Codec.of(String.class), Communicator.ANY_SOURCE, tag);
+ * System.out.println("rank " + greeting.source() + " says " + greeting.value());
+ * }
  *
  * @param <T> the type of the value
  */
@@ -24,7 +29,7 @@ public final class Received<T> {
     }
 
     /**
-     * The value, which is never null.
+     * {@return the value, which is never null}
      *
      * @throws NoSuchElementException if the source was {@link Communicator#PROC_NULL}
      */
@@ -35,17 +40,22 @@ public final class Received<T> {
         return value;
     }
 
-    /** The value, or {@code other} if the source was {@link Communicator#PROC_NULL}, as at the edge of a grid. */
+    /**
+     * Returns the value, or a substitute if the source was {@link Communicator#PROC_NULL}, as at the edge of a grid.
+     *
+     * @param other the substitute
+     * @return the value, or {@code other} if there is none
+     */
     public T valueOr(T other) {
         return value == null ? other : value;
     }
 
-    /** The rank that sent the value. */
+    /** {@return the rank that sent the value, or {@link Communicator#PROC_NULL} for a receive from no rank} */
     public int source() {
         return source;
     }
 
-    /** The tag that it was sent with. */
+    /** {@return the tag that the value was sent with} */
     public int tag() {
         return tag;
     }

@@ -18,13 +18,27 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The meeting point of a job that has no launcher. A driver opens one and hands its {@link #ticket} to the workers,
- * each of which calls {@link Mpi#join(String)}, or {@link Mpi#join(String, int)} if it knows its rank. The driver need
- * not be a rank itself.
+ * The meeting point of a job whose processes are started by your own application instead of a launcher. One process,
+ * the <em>driver</em>, opens a rendezvous and hands its {@link #ticket} to the other processes, the <em>workers</em>.
+ * Each worker calls {@link Mpi#join(String)}, or {@link Mpi#join(String, int)} if it knows its rank. The driver need
+ * not be a rank itself. In this example, two threads stand in for the workers:
  *
- * <p>Ranks learn of each other's failures through the rendezvous, so keep it open until they have all closed their
- * {@code Mpi}. Unless it may {@linkplain Builder#maxRestarts restart}, it serves one job, and those that {@link
- * Communicator#admit} makes of it. All methods are thread-safe.
+ * {@snippet :
+ * try (Rendezvous rendezvous = Rendezvous.open(2);
+ *         ExecutorService workers = Executors.newFixedThreadPool(2)) {
+ *     for (int i = 0; i < 2; i++) {
+ *         workers.execute(() -> {
+ *             try (Mpi mpi = Mpi.join(rendezvous.ticket())) {
+ *                 mpi.world().barrier();
+ *             }
+ *         });
+ *     }
+ * }
+ * }
+ *
+ * <p>Ranks learn of each other's failures through the rendezvous, so keep it open until all of them have closed their
+ * {@code Mpi}. A rendezvous serves one job, and the jobs that {@link Communicator#admit} makes of that one. With
+ * {@link Builder#maxRestarts}, it can also form a new job after the first has ended. Thread-safe.
  */
 public final class Rendezvous implements AutoCloseable {
     private final Coordinator coordinator;
@@ -42,30 +56,51 @@ public final class Rendezvous implements AutoCloseable {
         signalReport.install();
     }
 
-    /** Opens a rendezvous for {@code size} ranks on this host, with the {@linkplain Builder builder's} defaults. */
+    /**
+     * Opens a rendezvous for workers on this host, with the {@linkplain Builder builder's} defaults.
+     *
+     * @param size the number of ranks, from 1 to 1,048,576
+     * @return the rendezvous, which the caller must close
+     * @throws IllegalArgumentException if the size is out of range
+     */
     public static Rendezvous open(int size) {
         return builder(size).open();
     }
 
-    /** Starts to describe a rendezvous for {@code size} ranks. */
+    /**
+     * Starts to describe a rendezvous for a fixed number of ranks.
+     *
+     * @param size the number of ranks, from 1 to 1,048,576
+     * @return a builder with the default options
+     */
     public static Builder builder(int size) {
         return builder(size, size);
     }
 
     /**
-     * Starts to describe a rendezvous whose job forms as soon as {@code maxSize} workers have come, or a {@linkplain
-     * Builder#lastCall short time} after {@code minSize} have. {@link Communicator#admit} grows it to {@code maxSize}.
+     * Starts to describe a rendezvous whose job can vary in size. The job forms as soon as {@code maxSize} workers have
+     * arrived, or a {@linkplain Builder#lastCall short time} after {@code minSize} workers have.
+     * {@link Communicator#admit} can later grow it to {@code maxSize}.
+     *
+     * @param minSize the fewest ranks that the job forms with, 1 or more
+     * @param maxSize the most ranks that the job may have, from {@code minSize} to 1,048,576
+     * @return a builder with the default options
      */
     public static Builder builder(int minSize, int maxSize) {
         return new Builder(minSize, maxSize);
     }
 
     /**
-     * The ticket of a rendezvous that has, or will have, this {@linkplain Builder#port port} and {@linkplain
-     * Builder#secret secret}. A worker that joins with it waits for the driver to listen, for up to the setting {@code
-     * join.seconds}.
+     * Computes the ticket of a rendezvous that has a fixed {@linkplain Builder#port port} and
+     * {@linkplain Builder#secret secret}. The rendezvous need not be open yet. A worker that joins with this ticket
+     * waits for it to open, for at most the time in the setting {@code join.seconds}.
      *
      * @param host a name or an address by which the worker reaches the driver
+     * @param port the rendezvous's port, from 1 to 65,535
+     * @param secret the rendezvous's secret
+     * @return the ticket for {@link Mpi#join(String)}
+     * @throws IllegalArgumentException if the host is malformed or the wildcard address, the port is out of range, or
+     *     the secret is too easy to guess
      */
     public static String ticketFor(String host, int port, String secret) {
         return new NamedTicket(
@@ -73,31 +108,35 @@ public final class Rendezvous implements AutoCloseable {
                 .reveal();
     }
 
-    /** The one string that a worker needs. Whoever has it can join the job: keep it out of logs and command lines. */
+    /**
+     * {@return the one string that a worker needs to join} Anyone who has it can join the job, so keep it out of logs
+     * and command lines.
+     */
     public String ticket() {
         return ticket;
     }
 
-    /** The number of ranks in the job when it is full. */
+    /** {@return the number of ranks in the job when it is full} */
     public int size() {
         return coordinator.ticket().size();
     }
 
-    /** The fewest ranks that the job forms with. */
+    /** {@return the fewest ranks that the job forms with} */
     public int minSize() {
         return minSize;
     }
 
-    /** The port that it listens on. */
+    /** {@return the port that this rendezvous listens on} */
     public int port() {
         return coordinator.ticket().port();
     }
 
     /**
-     * Puts the worker with this {@link Mpi#workerId} out of the job, as {@link Communicator#expel} does. Its id is free
-     * when this returns.
+     * Removes a worker from the job, as {@link Communicator#expel} does. The worker's id is free when the call returns.
      *
-     * @return false if no worker has that id or waits with a claim to it, or if this is closed
+     * @param workerId the worker's {@link Mpi#workerId}
+     * @return true if a worker was expelled; false if no worker has or has claimed that id, or if the rendezvous is
+     *     closed
      * @throws IllegalArgumentException if the id is negative, or not below {@link #size}
      */
     public boolean expel(int workerId) {
@@ -108,9 +147,10 @@ public final class Rendezvous implements AutoCloseable {
     }
 
     /**
-     * As {@link Mpi#hangReport}, for the newest job of this rendezvous.
+     * Asks every rank of the newest job what it is waiting for.
      *
-     * @throws IllegalStateException if it is closed
+     * @return a text for people to read, like that of {@link Mpi#hangReport}
+     * @throws IllegalStateException if the rendezvous is closed
      */
     public String hangReport() {
         return coordinator.hangReport();
@@ -118,7 +158,7 @@ public final class Rendezvous implements AutoCloseable {
 
     /**
      * Releases the port and the threads. Ranks that are still in the job get an {@link MpiException}. A listener has
-     * five seconds for the events that are left, and is then interrupted.
+     * five seconds to handle the remaining events, and is then interrupted.
      */
     @Override
     public void close() {
@@ -129,7 +169,7 @@ public final class Rendezvous implements AutoCloseable {
         }
     }
 
-    /** Names the size and the address, never the secret. */
+    /** {@return the job's size and the address, but never the secret} */
     @Override
     public String toString() {
         return "Rendezvous of " + coordinator;
@@ -170,38 +210,61 @@ public final class Rendezvous implements AutoCloseable {
         }
 
         /**
-         * Sets the address of this host to listen on. Every worker must be able to reach it, unless another is
-         * {@linkplain #advertise advertised}. Default: loopback, or all addresses if more than loopback is advertised.
+         * Sets the address to listen on. The default is loopback. If a host other than loopback is
+         * {@linkplain #advertise advertised}, the default is all addresses.
+         *
+         * @param address an address of this host. Every worker must be able to reach it, unless another is advertised
+         * @return this builder
          */
         public Builder address(InetAddress address) {
             this.address = Objects.requireNonNull(address, "address");
             return this;
         }
 
-        /** Sets the port to listen on. A driver that is started again can take it at once. Default: 0, any free one. */
+        /**
+         * Sets the port to listen on. A driver that is started again can take the same port at once.
+         *
+         * @param port a port from 1 to 65,535, or 0 for any free port, which is the default
+         * @return this builder
+         * @throws IllegalArgumentException if the port is out of range
+         */
         public Builder port(int port) {
             this.port = port == 0 ? 0 : NamedTicket.checkPort(port);
             return this;
         }
 
-        /** Sets the host name or the address that the ticket gives to the workers. Each worker resolves it itself. */
+        /**
+         * Sets the host that the ticket tells the workers to connect to.
+         *
+         * @param host a host name or an IP address, without a port. Each worker resolves the name itself
+         * @return this builder
+         * @throws IllegalArgumentException if the host is malformed, or is the wildcard address
+         */
         public Builder advertise(String host) {
             this.advertised = NamedTicket.checkHost(host);
             return this;
         }
 
         /**
-         * Sets the job's secret, in place of a random one. With a fixed {@link #port}, the ticket is then {@linkplain
-         * Rendezvous#ticketFor known in advance}, and stays the same when the driver is started again.
+         * Sets the job's secret, in place of a random one. With a fixed {@link #port}, the ticket is then
+         * {@linkplain Rendezvous#ticketFor known in advance}, and stays the same when the driver is started again.
          *
          * @param secret 32 or more random characters
+         * @return this builder
+         * @throws IllegalArgumentException if the secret is too easy to guess
          */
         public Builder secret(String secret) {
             this.secret = NamedTicket.secretOf(secret);
             return this;
         }
 
-        /** Sets how long the job waits for more workers once it has its fewest. Default: 5 seconds. */
+        /**
+         * Sets how long the job waits for more workers once the minimum number has arrived.
+         *
+         * @param wait zero or longer; the default is 5 seconds
+         * @return this builder
+         * @throws IllegalArgumentException if the time is negative
+         */
         public Builder lastCall(Duration wait) {
             if (wait.isNegative()) {
                 throw new IllegalArgumentException("the last call must be zero or longer, not " + wait);
@@ -211,9 +274,13 @@ public final class Rendezvous implements AutoCloseable {
         }
 
         /**
-         * Sets how often a new job may form after all ranks of the one before have gone, whether they failed or left.
-         * The new job has none of the old one's state, so its workers should load a checkpoint. Default: 0, and workers
-         * are then refused.
+         * Sets how many times a new job may form after all ranks of the previous job have failed or left. The new job
+         * has none of the old job's state, so its workers should load a checkpoint. Once the restarts are used up,
+         * workers are refused.
+         *
+         * @param maxRestarts 0 or more; the default is 0
+         * @return this builder
+         * @throws IllegalArgumentException if the number is negative
          */
         public Builder maxRestarts(int maxRestarts) {
             if (maxRestarts < 0) {
@@ -224,8 +291,11 @@ public final class Rendezvous implements AutoCloseable {
         }
 
         /**
-         * Sets who hears how workers come and go. Events arrive in order, on a thread that does nothing else, so the
-         * listener may block or call the rendezvous. What it throws is logged.
+         * Sets a listener that is told when workers come and go. Events arrive in order, on a thread that does nothing
+         * else. So the listener may block, and it may call the rendezvous.
+         *
+         * @param listener receives each event; an exception that it throws is logged
+         * @return this builder
          */
         public Builder listener(Consumer<? super WorkerEvent> listener) {
             this.listener = Objects.requireNonNull(listener, "listener");
@@ -233,9 +303,15 @@ public final class Rendezvous implements AutoCloseable {
         }
 
         /**
-         * Sets how long after the first worker the job must have enough. After that, {@code Mpi.join} throws an
-         * {@link MpiTimeoutException} that names the absent ranks. A replacement waits as long to be admitted, and is
-         * expelled if its admission then takes as long again. Default: 5 minutes.
+         * Sets how long the job may take to get enough workers, counted from the arrival of the first. After that,
+         * {@code Mpi.join} throws an {@link MpiTimeoutException} that names the absent ranks.
+         *
+         * <p>A worker that arrives later waits equally long to be admitted. It is expelled if its admission then takes
+         * that long again.
+         *
+         * @param deadline a positive time; the default is 5 minutes
+         * @return this builder
+         * @throws IllegalArgumentException if the time is not positive
          */
         public Builder deadline(Duration deadline) {
             if (!deadline.isPositive()) {
@@ -246,8 +322,9 @@ public final class Rendezvous implements AutoCloseable {
         }
 
         /**
-         * Starts to listen.
+         * Opens the rendezvous, which then listens for workers.
          *
+         * @return the rendezvous, which the caller must close
          * @throws IllegalArgumentException if a size is below 1 or above 1,048,576, if the sizes are in the wrong
          *     order, or if the address is the wildcard and no other is advertised
          * @throws MpiException if the address is not one of this host's, or the port is taken

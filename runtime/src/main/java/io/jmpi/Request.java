@@ -16,15 +16,31 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send, a receive, a collective or an access to a {@link Window} in progress. Its buffers belong to jmpi until it is
- * done. Any thread may use a request, unless its buffer is confined to another.
+ * An operation that has been started and may not have finished yet. It is a send, a receive, a collective or an access
+ * to a {@link Window}. The program can do other work, and then {@linkplain #await() await} the request:
  *
- * <p>A request that is done gives the same result, or throws the same failure, each time it is asked. Once a call has
- * reported it done, it is <em>inactive</em>, and {@link #awaitAny}, {@link #awaitSome} and their {@code test} forms
- * pass over it, so a loop can go on handing them the same requests. Only one thread at a time should
- * hand a request to those four.
+ * {@snippet :
+ * int right = (world.rank() + 1) % world.size();
+ * double[] outgoing = {world.rank()};
+ * double[] incoming = new double[1];
+ * Request receive = world.irecv(MpiBuffer.of(incoming), Communicator.ANY_SOURCE, tag);
+ * Request send = world.isend(MpiBuffer.of(outgoing), right, tag);
+ * // Compute here, with anything but those two arrays.
+ * Request.awaitAll(receive, send);
+ * }
  *
- * <p>A wait that times out or is interrupted leaves its requests pending.
+ * <p>Until a request is <em>done</em>, do not change the memory that it sends, and do not touch the memory that it
+ * receives into. A request that is done gives the same result, or throws the same exception, each time it is asked.
+ *
+ * <p>Once a call has reported that a request is done, the request is <em>inactive</em>. {@link #awaitAny},
+ * {@link #awaitSome}, {@link #testAny} and {@link #testSome} skip inactive requests, so a loop can pass them the same
+ * list again and again. Only one thread at a time should pass a request to those four methods.
+ *
+ * <p>The methods that await or test throw the {@link MpiException} of a request that has failed. A wait also throws if
+ * the thread is interrupted. A wait that is interrupted or times out leaves its requests pending.
+ *
+ * <p>Any thread may use a request. The exception is a request whose buffer is in a confined arena, for which other
+ * threads get a {@link WrongThreadException}.
  */
 public sealed class Request permits PersistentRequest {
     /** What {@link #awaitAny} and {@link #testAny} return when they have no request to report. */
@@ -66,21 +82,30 @@ public sealed class Request permits PersistentRequest {
     /**
      * Waits until the request is done.
      *
-     * @throws MpiException if it failed, or the thread is interrupted
+     * @return the {@link Status} of the operation
+     * @throws MpiException if the operation failed, or the thread is interrupted
      */
     public final Status await() {
         return await(Waiter.FOREVER);
     }
 
-    /** As {@link #await()}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #await()}, with a timeout.
+     *
+     * @param timeout how long to wait at most, zero or longer
+     * @return the {@link Status} of the operation
+     * @throws MpiException if the operation failed, or the thread is interrupted
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public final Status await(Duration timeout) {
         return await(Waiter.nanosOf(timeout));
     }
 
     /**
-     * Makes some progress, and returns whether the request is done. If it is, {@link #await()} returns at once.
+     * Advances pending operations without waiting, and tells whether this request is done.
      *
-     * @throws MpiException if it failed
+     * @return true if it is done, and then {@link #await()} returns at once
+     * @throws MpiException if the operation failed
      */
     public final boolean test() {
         if (!isDone()) {
@@ -95,10 +120,10 @@ public sealed class Request permits PersistentRequest {
     }
 
     /**
-     * Withdraws a message's request unless it has been matched. For a send, this waits up to a second for the
-     * receiver's answer. Collectives and accesses cannot be withdrawn.
+     * Withdraws a send or a receive, unless it has already been matched. For a send, the call waits up to a second for
+     * the receiver's answer. Collectives and accesses to windows cannot be withdrawn.
      *
-     * @return true if the request is now cancelled. Otherwise await it, and see {@link Status#isCancelled}
+     * @return true if the request is now cancelled. Otherwise, await it and check {@link Status#isCancelled}
      */
     public final boolean cancel() {
         Operation current = operation();
@@ -110,10 +135,10 @@ public sealed class Request permits PersistentRequest {
     }
 
     /**
-     * Returns a future of what {@link #await()} would return or throw. A virtual thread drives the request, so it ends
-     * without another call, and stages that depend on the future may run on that thread. Cancelling the future leaves
-     * the request pending.
+     * Turns the request into a future. A virtual thread awaits the request, so it finishes without any further call.
+     * Stages that depend on the future may run on that thread. Cancelling the future leaves the request pending.
      *
+     * @return a future of what {@link #await()} would return or throw
      * @throws IllegalStateException if a buffer of a pending request is in a confined arena
      */
     public final CompletableFuture<Status> toFuture() {
@@ -132,86 +157,169 @@ public sealed class Request permits PersistentRequest {
     }
 
     /**
-     * Waits for all requests, and returns their results in order. The loss of a rank is thrown at once; any other
-     * failure once all requests are done.
+     * Waits until all requests are done. If a request fails because a rank is lost or the communicator is revoked, the
+     * call throws at once. It throws any other failure after all requests are done.
+     *
+     * @param requests the requests to wait for
+     * @return their statuses, in the same order
      */
     public static List<Status> awaitAll(Request... requests) {
         return awaitAll(Arrays.asList(requests));
     }
 
-    /** As {@link #awaitAll(Request...)}. */
+    /**
+     * Does the same as {@link #awaitAll(Request...)}, for a list.
+     *
+     * @param requests the requests to wait for
+     * @return their statuses, in the same order
+     */
     public static List<Status> awaitAll(List<? extends Request> requests) {
         return RequestLists.awaitAll(requests, Waiter.FOREVER);
     }
 
-    /** As {@link #awaitAll(Request...)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #awaitAll(Request...)}, with a timeout.
+     *
+     * @param requests the requests to wait for
+     * @param timeout how long to wait at most, zero or longer
+     * @return their statuses, in the same order
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public static List<Status> awaitAll(List<? extends Request> requests, Duration timeout) {
         return RequestLists.awaitAll(requests, Waiter.nanosOf(timeout));
     }
 
     /**
-     * Waits for one active request, all of one {@link Mpi}, and returns its index, or {@link #NONE} if none is active.
+     * Waits until one of the active requests is done, and makes it inactive.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @return the index of that request, or {@link #NONE} if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
      */
     public static int awaitAny(Request... requests) {
         return awaitAny(Arrays.asList(requests));
     }
 
-    /** As {@link #awaitAny(Request...)}. */
+    /**
+     * Does the same as {@link #awaitAny(Request...)}, for a list.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @return the index of that request, or {@link #NONE} if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
+     */
     public static int awaitAny(List<? extends Request> requests) {
         RequestLists.awaitOne(requests, Waiter.FOREVER);
         return RequestLists.reportFirst(requests);
     }
 
-    /** As {@link #awaitAny(Request...)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #awaitAny(Request...)}, with a timeout.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the index of that request, or {@link #NONE} if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public static int awaitAny(List<? extends Request> requests, Duration timeout) {
         RequestLists.awaitOne(requests, Waiter.nanosOf(timeout));
         return RequestLists.reportFirst(requests);
     }
 
-    /** Waits for at least one active request, and returns the indexes of all that are done; none if none is active. */
+    /**
+     * Waits until at least one of the active requests is done, and makes all that are done inactive.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @return the indexes of those requests, which is an empty array if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
+     */
     public static int[] awaitSome(Request... requests) {
         return awaitSome(Arrays.asList(requests));
     }
 
-    /** As {@link #awaitSome(Request...)}. */
+    /**
+     * Does the same as {@link #awaitSome(Request...)}, for a list.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @return the indexes of those requests, which is an empty array if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
+     */
     public static int[] awaitSome(List<? extends Request> requests) {
         RequestLists.awaitOne(requests, Waiter.FOREVER);
         return RequestLists.reportDone(requests);
     }
 
-    /** As {@link #awaitSome(Request...)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #awaitSome(Request...)}, with a timeout.
+     *
+     * @param requests the requests to wait for, which must all belong to one {@link Mpi}
+     * @param timeout how long to wait at most, zero or longer
+     * @return the indexes of those requests, which is an empty array if no request is active
+     * @throws IllegalArgumentException if the call has to wait for requests of more than one {@code Mpi}
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public static int[] awaitSome(List<? extends Request> requests, Duration timeout) {
         RequestLists.awaitOne(requests, Waiter.nanosOf(timeout));
         return RequestLists.reportDone(requests);
     }
 
-    /** Makes some progress, and returns whether all requests are done. */
+    /**
+     * Advances pending operations without waiting, and tells whether all requests are done.
+     *
+     * @param requests the requests to test
+     * @return true if all are done, and then they are all inactive
+     */
     public static boolean testAll(Request... requests) {
         return testAll(Arrays.asList(requests));
     }
 
-    /** As {@link #testAll(Request...)}. */
+    /**
+     * Does the same as {@link #testAll(Request...)}, for a list.
+     *
+     * @param requests the requests to test
+     * @return true if all are done, and then they are all inactive
+     */
     public static boolean testAll(List<? extends Request> requests) {
         return RequestLists.testAll(requests);
     }
 
-    /** Makes some progress, and returns the index of an active request that is done, or {@link #NONE}. */
+    /**
+     * Advances pending operations without waiting, and looks for one active request that is done.
+     *
+     * @param requests the requests to test
+     * @return the index of that request, which is now inactive, or {@link #NONE} if there is none
+     */
     public static int testAny(Request... requests) {
         return testAny(Arrays.asList(requests));
     }
 
-    /** As {@link #testAny(Request...)}. */
+    /**
+     * Does the same as {@link #testAny(Request...)}, for a list.
+     *
+     * @param requests the requests to test
+     * @return the index of that request, which is now inactive, or {@link #NONE} if there is none
+     */
     public static int testAny(List<? extends Request> requests) {
         RequestLists.poll(requests);
         return RequestLists.reportFirst(requests);
     }
 
-    /** Makes some progress, and returns the indexes of the active requests that are done. */
+    /**
+     * Advances pending operations without waiting, and looks for all active requests that are done.
+     *
+     * @param requests the requests to test
+     * @return the indexes of those requests, which are now inactive
+     */
     public static int[] testSome(Request... requests) {
         return testSome(Arrays.asList(requests));
     }
 
-    /** As {@link #testSome(Request...)}. */
+    /**
+     * Does the same as {@link #testSome(Request...)}, for a list.
+     *
+     * @param requests the requests to test
+     * @return the indexes of those requests, which are now inactive
+     */
     public static int[] testSome(List<? extends Request> requests) {
         RequestLists.poll(requests);
         return RequestLists.reportDone(requests);

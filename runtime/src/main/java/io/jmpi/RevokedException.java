@@ -4,6 +4,11 @@ package io.jmpi;
 public final class RevokedException extends MpiException {
     private static final long serialVersionUID = 1L;
 
+    /**
+     * Makes the exception.
+     *
+     * @param message which operation failed
+     */
     public RevokedException(String message) {
         super(message);
     }

@@ -1,6 +1,18 @@
 package io.jmpi;
 
-/** Describes a message that was received, probed or sent. Immutable. */
+/**
+ * Describes a message that was received, probed or sent. Immutable.
+ *
+ * {@snippet :
+ * double[] room = new double[1000];
+ * Status status = world.recv(MpiBuffer.of(room), Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+ * System.out.println(status.count() + " doubles came from rank " + status.source());
+ * }
+ *
+ * <p>If there was no message, the length is 0 and the tag is {@link Communicator#ANY_TAG}. The source is then
+ * {@link Communicator#PROC_NULL} for a receive from {@code PROC_NULL}, and {@link Communicator#ANY_SOURCE} for a
+ * collective or a cancelled request.
+ */
 public final class Status {
     static final Status FROM_NOBODY = new Status(Communicator.PROC_NULL, Communicator.ANY_TAG, 0, Datatype.BYTE, false);
     static final Status CANCELLED = new Status(Communicator.ANY_SOURCE, Communicator.ANY_TAG, 0, Datatype.BYTE, true);
@@ -20,33 +32,35 @@ public final class Status {
         this.cancelled = cancelled;
     }
 
-    /** The rank that sent the message. */
+    /** {@return the rank that sent the message, which for a send is the caller's own} */
     public int source() {
         return source;
     }
 
+    /** {@return the message's tag} */
     public int tag() {
         return tag;
     }
 
-    /** The length of the message, in whole elements of {@link #datatype}. */
+    /** {@return the length of the message, in whole elements of {@link #datatype}} */
     public long count() {
         return byteSize / Math.max(1, datatype.byteSize());
     }
 
+    /** {@return the length of the message, in bytes} */
     public long byteSize() {
         return byteSize;
     }
 
     /**
-     * The type of the call's buffer. A probe has no buffer, and gives the predefined type that was sent, or BYTE for a
-     * mixture.
+     * {@return the type of the call's buffer} A probe has no buffer. It gives the predefined type that was sent, or
+     * {@link Datatype#BYTE} if the message mixes types.
      */
     public Datatype datatype() {
         return datatype;
     }
 
-    /** Whether the request was cancelled, in which case there was no message. */
+    /** {@return whether the request was cancelled, in which case there was no message} */
     public boolean isCancelled() {
         return cancelled;
     }

@@ -6,7 +6,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a function on each of many inputs, on whichever rank is free.
+ * Runs a function on each of many inputs, on whichever rank is free. Use it when the tasks are independent and may take
+ * different times.
  *
  * {@snippet :
  * List<String> words = List.of("a", "few", "words");
@@ -15,15 +16,21 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TaskFarm {
     /**
-     * The work for one input. It must make no collective call on the farm's communicator, since the other ranks are at
-     * other tasks.
+     * The work for one input. It must not call a collective on the farm's communicator, because the other ranks are
+     * busy with other tasks.
      *
      * @param <T> the type of the input
      * @param <R> the type of the result, which is never null
      */
     @FunctionalInterface
     public interface Task<T, R> {
-        /** Computes the result for one input. If its rank dies meanwhile, another rank is given the same input. */
+        /**
+         * Computes the result for one input. If its rank dies meanwhile, another rank is given the same input.
+         *
+         * @param input one element of the list of inputs
+         * @return the result, which must not be null
+         * @throws Exception to end the farm with a {@link TaskFailedException}
+         */
         R run(T input) throws Exception;
     }
 
@@ -38,7 +45,13 @@ public final class TaskFarm {
      * returns as usual, and the communicator must be {@linkplain Communicator#shrink shrunk} before its next
      * collective.
      *
-     * @param inputs is ignored at all ranks but 0, and may be null there
+     * @param <T> the type of the inputs
+     * @param <R> the type of the results
+     * @param comm the ranks that take part
+     * @param inputs the inputs at rank 0; ignored at the other ranks, and may be null there
+     * @param inputCodec encodes the inputs
+     * @param resultCodec encodes the results
+     * @param task computes the result for one input
      * @return the results at rank 0, and an empty list at the other ranks
      * @throws TaskFailedException at every rank, once the running tasks have ended, if a task throws, if its input or
      *     result cannot be sent, if three workers die while they run it, or if no worker is left

@@ -7,6 +7,11 @@ package io.jmpi;
 public final class TruncatedException extends MpiException {
     private static final long serialVersionUID = 1L;
 
+    /**
+     * Makes the exception.
+     *
+     * @param message which receive failed, and the two lengths
+     */
     public TruncatedException(String message) {
         super(message);
     }

@@ -2,22 +2,18 @@ package io.jmpi;
 
 import io.jmpi.accelerator.MemoryLocation;
 import io.jmpi.runtime.coll.InternalCollective;
-import io.jmpi.runtime.comm.RankMap;
 import io.jmpi.runtime.comm.Waiter;
-import io.jmpi.runtime.datatype.BufferRef;
-import io.jmpi.runtime.datatype.NamedType;
-import io.jmpi.runtime.window.Accesses;
-import io.jmpi.runtime.window.Accesses.Destination;
 import io.jmpi.runtime.window.WindowCore;
-import io.jmpi.runtime.window.WindowRequest;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that the ranks of a communicator read, write and update without a matching call by its owner. Thread-safe.
+ * Memory that each rank of a communicator opens to the others. Any rank can then read, write and update that memory,
+ * and its owner makes no matching call. MPI calls this one-sided communication. Thread-safe.
+ *
+ * <p>In this example, each rank draws a unique number from a counter at rank 0:
  *
  * {@snippet :
  * try (Window counter = Window.allocate(world, Datatype.LONG, 1)) {
@@ -25,28 +21,26 @@ import org.jspecify.annotations.Nullable;
  *     counter.lockShared(0);
  *     counter.fetchAndOp(MpiBuffer.of(new long[] {1}), MpiBuffer.of(before), 0, 0, Op.SUM);
  *     counter.unlock(0);
+ *     System.out.println("my number is " + before[0]);
  * }
  * }
  *
- * <p>An access needs an epoch: it comes after a {@link #fence}, or under a lock of its target. It has taken effect once
- * a fence, a {@linkplain #flush flush} or an unlock has returned, which also reports its failure. Until then its
- * buffers belong to jmpi, except that a source of up to 256 bytes may be overwritten as soon as the call returns. That
- * does not hold for one {@linkplain MpiBuffer#withStream with a stream}, which is read only after its event.
+ * <p>An <em>access</em> is a read, a write or an update, and its <em>target</em> is the rank whose memory it touches.
+ * {@link AccessCalls} describes the accesses. They are allowed only in an <em>epoch</em>, which is the time after a
+ * {@link #fence}, or the time during which this rank holds the target's {@linkplain #lock lock}.
  *
- * <p>Offsets count elements of the target's type, and an access that does not fit the target throws {@link
- * IndexOutOfBoundsException}. A buffer must be of the target's type, unless either is {@link Datatype#BYTE}. Updates
- * are atomic element by element against other updates of the same type, and those of one rank take effect in order.
- * Puts and gets are in no order and not atomic. A buffer may be of a derived type, and a {@code layout} says where its
- * values lie at the target, counting from the offset.
+ * <p>An access may return before it has taken effect. It has taken effect once a fence, a {@linkplain #flush flush} or
+ * an unlock has returned. Those calls also throw an {@link MpiException} if the access has failed.
  *
- * <p>Making a window, {@link #fence} and {@link #close} are collectives of the communicator, so all ranks must call
- * them in the same order among its other collectives.
+ * <p>Making a window, {@link #fence} and {@link #close} are collectives of the communicator. All ranks must call them
+ * in the same order among its other collectives.
+ *
+ * <p>The calls of a window can throw the exceptions that {@link Communicator} lists. In particular, a target that is
+ * out of range gets an {@link IllegalArgumentException}, and using a closed window gets an
+ * {@link IllegalStateException}.
  */
-public final class Window implements AutoCloseable {
-    final WindowCore core;
-
+public final class Window extends AccessCalls implements AutoCloseable {
     private final Communicator communicator;
-    private final P2pAdapter calls;
     private final @Nullable MpiBuffer owner;
     private final @Nullable MpiBuffer buffer;
 
@@ -54,47 +48,89 @@ public final class Window implements AutoCloseable {
     private final Map<Long, MpiBuffer> attached = new ConcurrentHashMap<>();
 
     private Window(Communicator communicator, InternalCollective making, @Nullable MpiBuffer owner) {
+        this(communicator, making, owner, owner == null ? null : owner.slice(0, owner.count()));
+    }
+
+    private Window(
+            Communicator communicator,
+            InternalCollective making,
+            @Nullable MpiBuffer owner,
+            @Nullable MpiBuffer buffer) {
+        super(
+                communicator.calls,
+                WindowCore.make(
+                        communicator.owner.windows(), communicator.coll, making, buffer == null ? null : buffer.ref));
         this.communicator = communicator;
-        this.calls = communicator.calls;
         this.owner = owner;
-        this.buffer = owner == null ? null : owner.slice(0, owner.count());
-        this.core = WindowCore.make(
-                communicator.owner.windows(), communicator.coll, making, buffer == null ? null : buffer.ref);
+        this.buffer = buffer;
     }
 
     /**
-     * Opens each rank's buffer to the others. The buffers may differ in size, type and kind of memory. Until the window
-     * is closed the memory must not be freed, and closing a shared arena that holds it throws.
+     * Makes a window over memory that the program already has. The ranks' buffers may differ in length, type and kind
+     * of memory. The memory must not be freed until the window is closed, and closing a shared arena that holds it
+     * throws.
      *
-     * @throws IllegalArgumentException for a read-only buffer, or one in a confined arena
+     * @param communicator the ranks that share the window, all of which make this call
+     * @param buffer this rank's memory, which may be empty
+     * @return the window, which all ranks must close
+     * @throws IllegalArgumentException if the buffer is read-only, is in a confined arena, or has a derived type
      */
     public static Window create(Communicator communicator, MpiBuffer buffer) {
         return over(communicator, InternalCollective.CREATE_WINDOW, retain(communicator, buffer));
     }
 
-    /** Makes a window of zeroed memory of the fastest kind, which closing it frees. */
+    /**
+     * Makes a window over new memory that is filled with zeros. This is the fastest kind of window. Closing it frees
+     * the memory.
+     *
+     * @param communicator the ranks that share the window, all of which make this call
+     * @param datatype the type of the elements, which must be a predefined type
+     * @param count how many elements this rank has, 0 or more; it may differ between ranks
+     * @return the window, which all ranks must close
+     * @throws IllegalArgumentException if the type is derived, or the count is negative or beyond the host's memory
+     */
     public static Window allocate(Communicator communicator, Datatype datatype, long count) {
         return allocate(communicator, InternalCollective.CREATE_WINDOW, datatype, count, MemoryLocation.HOST);
     }
 
-    /** As {@link #allocate(Communicator, Datatype, long)}, in any kind of memory. */
+    /**
+     * Does the same as {@link #allocate(Communicator, Datatype, long)}, in any kind of memory.
+     *
+     * @param communicator the ranks that share the window, all of which make this call
+     * @param datatype the type of the elements, which must be a predefined type
+     * @param count how many elements this rank has, 0 or more; it may differ between ranks
+     * @param kind the kind of memory
+     * @param device the device that holds or pins the memory; ignored for {@link MemoryKind#HOST}
+     * @return the window, which all ranks must close
+     * @throws IllegalArgumentException if the type is derived, or the count is negative
+     * @throws MpiException if the device is full, or has no such memory
+     */
     public static Window allocate(
             Communicator communicator, Datatype datatype, long count, MemoryKind kind, Device device) {
         return allocate(communicator, InternalCollective.CREATE_WINDOW, datatype, count, kind.on(device));
     }
 
     /**
-     * As {@link #allocate(Communicator, Datatype, long)}, and each rank can also load and store the others' memory
-     * through {@link #buffer(int)}.
+     * Does the same as {@link #allocate(Communicator, Datatype, long)}, and also lets each rank use the other ranks'
+     * memory directly, through {@link #buffer(int)}.
      *
+     * @param communicator the ranks that share the window, all of which make this call
+     * @param datatype the type of the elements, which must be a predefined type
+     * @param count how many elements this rank has, 0 or more; it may differ between ranks
+     * @return the window, which all ranks must close
      * @throws MpiException unless all ranks are on one host
+     * @throws IllegalArgumentException if the type is derived, or the count is negative or beyond the host's memory
      */
     public static Window allocateShared(Communicator communicator, Datatype datatype, long count) {
         return allocate(communicator, InternalCollective.ALLOCATE_SHARED, datatype, count, MemoryLocation.HOST);
     }
 
     /**
-     * Makes a window without memory, to which each rank can {@link #attach} some. Its offsets are addresses, in bytes.
+     * Makes a <em>dynamic</em> window, which has no memory until a rank {@linkplain #attach attaches} some. Offsets in
+     * such a window are addresses, in bytes.
+     *
+     * @param communicator the ranks that share the window, all of which make this call
+     * @return the window, which all ranks must close
      */
     public static Window createDynamic(Communicator communicator) {
         communicator.calls.checkOpen();
@@ -102,7 +138,7 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * This rank's memory. It is valid until the window is closed.
+     * {@return this rank's memory in the window} It is valid until the window is closed.
      *
      * @throws IllegalStateException for a dynamic window
      */
@@ -114,9 +150,12 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Any rank's memory in a shared window. Order loads and stores with a {@link #fence}, or with {@link #sync} on both
-     * sides of a message.
+     * Returns any rank's memory in a shared window, to be read and written directly. To make one rank's writes visible
+     * to another, call {@link #fence}. Or let the writer call {@link #sync} and send a message, and let the reader
+     * receive it and call {@code sync} too.
      *
+     * @param rank a rank of the window's communicator
+     * @return that rank's memory, which is valid until the window is closed
      * @throws IllegalStateException unless the window is from {@link #allocateShared}
      */
     public MpiBuffer buffer(int rank) {
@@ -130,16 +169,24 @@ public final class Window implements AutoCloseable {
                 : MpiBuffer.of(core.segmentOf(rank), Datatype.withId(core.typeOf(rank).id));
     }
 
-    /** How many elements a rank has in the window, or 0 if it is dynamic. */
+    /**
+     * Tells how much memory a rank has in the window.
+     *
+     * @param rank a rank of the window's communicator
+     * @return the number of its elements, or 0 if the window is dynamic
+     */
     public long count(int rank) {
         calls.checkRank("rank", rank);
         return core.lengthOf(rank) / core.typeOf(rank).byteSize;
     }
 
     /**
-     * Adds memory to a dynamic window, on the terms of {@link #create}.
+     * Adds memory of this rank to a dynamic window. The memory must not be freed while it is attached.
      *
-     * @return the offset of its first byte, to be passed on to the ranks that will access it
+     * @param memory the memory to add
+     * @return the offset of its first byte. Send this to the ranks that will access the memory
+     * @throws IllegalArgumentException if the buffer is read-only, is in a confined arena, or has a derived type
+     * @throws IllegalStateException if the window is not dynamic
      */
     public long attach(MpiBuffer memory) {
         checkDynamic();
@@ -157,8 +204,12 @@ public final class Window implements AutoCloseable {
     }
 
     /**
-     * Takes back what {@link #attach} put at this offset, after the accesses to it that are under way. It waits for
-     * those even if the thread is interrupted.
+     * Removes memory from a dynamic window. The call waits for the accesses to that memory that are under way, even if
+     * the thread is interrupted.
+     *
+     * @param offset what {@link #attach} returned
+     * @throws IllegalArgumentException if nothing is attached at that offset
+     * @throws IllegalStateException if the window is not dynamic
      */
     public void detach(long offset) {
         checkDynamic();
@@ -173,148 +224,99 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** Writes a whole buffer into a rank's memory. */
-    public void put(MpiBuffer source, int target, long offset) {
-        core.accesses.put(source.ref, at(target, offset, null));
-    }
-
-    /** As {@link #put(MpiBuffer, int, long)}, into as many elements of {@code layout} as the buffer fills. */
-    public void put(MpiBuffer source, int target, long offset, Datatype layout) {
-        core.accesses.put(source.ref, at(target, offset, layout.named));
-    }
-
-    /** Fills a whole buffer from a rank's memory. */
-    public void get(MpiBuffer result, int target, long offset) {
-        core.accesses.get(result.ref, at(target, offset, null));
-    }
-
-    /** As {@link #get(MpiBuffer, int, long)}, from elements of {@code layout}. */
-    public void get(MpiBuffer result, int target, long offset, Datatype layout) {
-        core.accesses.get(result.ref, at(target, offset, layout.named));
-    }
-
-    /** Combines each operand into the target's element. */
-    public void accumulate(MpiBuffer operands, int target, long offset, Op op) {
-        update("accumulate", operands, null, op, at(target, offset, null));
-    }
-
-    /** As {@link #accumulate(MpiBuffer, int, long, Op)}, into elements of {@code layout}. */
-    public void accumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
-        update("accumulate", operands, null, op, at(target, offset, layout.named));
-    }
-
-    /** As {@link #accumulate}, and fetches what each element was before. {@link Op#NO_OP} ignores the operands. */
-    public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        update("getAccumulate", operands, result.ref, op, at(target, offset, null));
-    }
-
-    /** As {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Op)}, on elements of {@code layout}. */
-    public void getAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
-        update("getAccumulate", operands, result.ref, op, at(target, offset, layout.named));
-    }
-
-    /** As {@link #getAccumulate}, for buffers of one element. */
-    public void fetchAndOp(MpiBuffer operand, MpiBuffer result, int target, long offset, Op op) {
-        Accesses.checkSingle("fetchAndOp", result.ref);
-        update("fetchAndOp", operand, result.ref, op, at(target, offset, null));
-    }
-
-    /** Replaces one element if it has the very bits of {@code expected}, and fetches what it was before. */
-    public void compareAndSwap(MpiBuffer replacement, MpiBuffer expected, MpiBuffer result, int target, long offset) {
-        core.accesses.swap(replacement.ref, expected.ref, result.ref, at(target, offset, null));
-    }
-
     /**
-     * Starts a {@link #put}. Like the other three, its request is done when it has taken effect, and cannot be
-     * cancelled. The source of its status is the target.
+     * Waits until the earlier accesses of all ranks have taken effect. Afterwards, this rank may access every rank.
+     * This call is a collective.
      */
-    public Request rput(MpiBuffer source, int target, long offset) {
-        return request(source, target, offset, null, to -> core.accesses.put(source.ref, to));
-    }
-
-    /** Starts a {@link #put(MpiBuffer, int, long, Datatype)}. */
-    public Request rput(MpiBuffer source, int target, long offset, Datatype layout) {
-        return request(source, target, offset, layout.named, to -> core.accesses.put(source.ref, to));
-    }
-
-    /** Starts a {@link #get}. */
-    public Request rget(MpiBuffer result, int target, long offset) {
-        return request(result, target, offset, null, to -> core.accesses.get(result.ref, to));
-    }
-
-    /** Starts a {@link #get(MpiBuffer, int, long, Datatype)}. */
-    public Request rget(MpiBuffer result, int target, long offset, Datatype layout) {
-        return request(result, target, offset, layout.named, to -> core.accesses.get(result.ref, to));
-    }
-
-    /** Starts an {@link #accumulate}. */
-    public Request raccumulate(MpiBuffer operands, int target, long offset, Op op) {
-        return request(operands, target, offset, null, to -> update("accumulate", operands, null, op, to));
-    }
-
-    /** Starts an {@link #accumulate(MpiBuffer, int, long, Datatype, Op)}. */
-    public Request raccumulate(MpiBuffer operands, int target, long offset, Datatype layout, Op op) {
-        return request(operands, target, offset, layout.named, to -> update("accumulate", operands, null, op, to));
-    }
-
-    /** Starts a {@link #getAccumulate}. */
-    public Request rgetAccumulate(MpiBuffer operands, MpiBuffer result, int target, long offset, Op op) {
-        return request(result, target, offset, null, to -> update("getAccumulate", operands, result.ref, op, to));
-    }
-
-    /** Starts a {@link #getAccumulate(MpiBuffer, MpiBuffer, int, long, Datatype, Op)}. */
-    public Request rgetAccumulate(
-            MpiBuffer operands, MpiBuffer result, int target, long offset, Datatype layout, Op op) {
-        return request(
-                result, target, offset, layout.named, to -> update("getAccumulate", operands, result.ref, op, to));
-    }
-
-    /** Returns once every rank's earlier accesses have taken effect, and opens an epoch to all ranks. */
     public void fence() {
         core.epochs.fence(Waiter.FOREVER);
     }
 
-    /** As {@link #fence()}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #fence()}, with a timeout.
+     *
+     * @param timeout how long to wait at most, zero or longer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void fence(Duration timeout) {
         core.epochs.fence(Waiter.nanosOf(timeout));
     }
 
     /**
-     * Waits until no other rank holds the target's lock, and takes it. Locks belong to ranks, not to threads. They are
-     * granted in the order asked for, and one whose holder dies passes on. Take several in the order of their ranks.
+     * Waits until no other rank holds the target's lock, and takes it. Afterwards, this rank may access the target.
+     *
+     * <p>A lock belongs to a rank, not to a thread. Ranks get a lock in the order in which they asked for it. If its
+     * holder dies, it passes to the next rank. To avoid a deadlock, take several locks in the order of their ranks.
+     *
+     * @param target the rank whose memory to lock, or {@link Communicator#PROC_NULL} to do nothing
+     * @throws IllegalStateException if this rank already holds that lock, or is waiting for it
      */
     public void lock(int target) {
         lock(target, true, Waiter.FOREVER);
     }
 
-    /** As {@link #lock(int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #lock(int)}, with a timeout.
+     *
+     * @param target the rank whose memory to lock, or {@link Communicator#PROC_NULL} to do nothing
+     * @param timeout how long to wait at most, zero or longer
+     * @throws IllegalStateException if this rank already holds that lock, or is waiting for it
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void lock(int target, Duration timeout) {
         lock(target, true, Waiter.nanosOf(timeout));
     }
 
-    /** As {@link #lock(int)}, but along with any other ranks that share the lock. */
+    /**
+     * Takes the target's lock in shared mode. Several ranks can share a lock, but not while a rank holds it through
+     * {@link #lock(int)}.
+     *
+     * @param target the rank whose memory to lock, or {@link Communicator#PROC_NULL} to do nothing
+     * @throws IllegalStateException if this rank already holds that lock, or is waiting for it
+     */
     public void lockShared(int target) {
         lock(target, false, Waiter.FOREVER);
     }
 
-    /** As {@link #lockShared(int)}, or throws {@link MpiTimeoutException}. */
+    /**
+     * Does the same as {@link #lockShared(int)}, with a timeout.
+     *
+     * @param target the rank whose memory to lock, or {@link Communicator#PROC_NULL} to do nothing
+     * @param timeout how long to wait at most, zero or longer
+     * @throws IllegalStateException if this rank already holds that lock, or is waiting for it
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void lockShared(int target, Duration timeout) {
         lock(target, false, Waiter.nanosOf(timeout));
     }
 
-    /** Takes a shared lock of every rank. */
+    /**
+     * Takes the lock of every rank in shared mode.
+     *
+     * @throws IllegalStateException if this rank already holds one of the locks, or is waiting for one
+     */
     public void lockAll() {
         core.epochs.lockAll(Waiter.FOREVER);
     }
 
-    /** As {@link #lockAll()}, or throws {@link MpiTimeoutException} and holds none. */
+    /**
+     * Does the same as {@link #lockAll()}, with a timeout. If the call times out, it gives back the locks that it has
+     * taken.
+     *
+     * @param timeout how long to wait at most, zero or longer
+     * @throws IllegalStateException if this rank already holds one of the locks, or is waiting for one
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void lockAll(Duration timeout) {
         core.epochs.lockAll(Waiter.nanosOf(timeout));
     }
 
     /**
-     * {@linkplain #flush Flushes} the target, and gives up its lock even if an access has failed or the thread is
-     * interrupted.
+     * Waits until this rank's accesses to the target have taken effect, and releases the target's lock. The lock is
+     * released even if an access has failed or the thread is interrupted.
+     *
+     * @param target the rank whose lock to release, or {@link Communicator#PROC_NULL} to do nothing
+     * @throws IllegalStateException if this rank does not hold that lock
      */
     public void unlock(int target) {
         if (isRank(target)) {
@@ -322,50 +324,74 @@ public final class Window implements AutoCloseable {
         }
     }
 
-    /** As {@link #unlock}, for every rank. */
+    /**
+     * Does the same as {@link #unlock} for every rank.
+     *
+     * @throws IllegalStateException unless this rank holds the locks of all ranks
+     */
     public void unlockAll() {
         core.epochs.unlockAll();
     }
 
-    /** Returns once this rank's earlier accesses to the target have taken effect. */
+    /**
+     * Waits until this rank's earlier accesses to the target have taken effect. The epoch stays open.
+     *
+     * @param target a rank, or {@link Communicator#PROC_NULL} to do nothing
+     */
     public void flush(int target) {
         if (isRank(target)) {
             core.epochs.flush(target, Waiter.FOREVER);
         }
     }
 
-    /** As {@link #flush(int)}, or throws {@link MpiTimeoutException} and leaves the accesses pending. */
+    /**
+     * Does the same as {@link #flush(int)}, with a timeout. If the call times out, the accesses stay pending.
+     *
+     * @param target a rank, or {@link Communicator#PROC_NULL} to do nothing
+     * @param timeout how long to wait at most, zero or longer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void flush(int target, Duration timeout) {
         if (isRank(target)) {
             core.epochs.flush(target, Waiter.nanosOf(timeout));
         }
     }
 
-    /** As {@link #flush(int)}, for every rank. */
+    /** Waits until this rank's earlier accesses to all ranks have taken effect. */
     public void flushAll() {
         core.epochs.flushAll(Waiter.FOREVER);
     }
 
-    /** As {@link #flush(int, Duration)}, for every rank. */
+    /**
+     * Does the same as {@link #flushAll()}, with a timeout. If the call times out, the accesses stay pending.
+     *
+     * @param timeout how long to wait at most, zero or longer
+     * @throws MpiTimeoutException if the timeout passes first
+     */
     public void flushAll(Duration timeout) {
         core.epochs.flushAll(Waiter.nanosOf(timeout));
     }
 
-    /** Orders this thread's loads and stores of the window's memory with other ranks'. Call it in a loop that polls. */
+    /**
+     * Orders this thread's direct reads and writes of the window's memory with the accesses of other ranks. Call it in
+     * each pass of a loop that waits for another rank to change that memory.
+     */
     public void sync() {
         core.epochs.sync();
     }
 
     /**
-     * Ends this rank's accesses and locks, even if the thread is interrupted, waits for all ranks to do the same, and
-     * frees the window. A second call does nothing.
+     * Finishes this rank's accesses and releases its locks, even if the thread is interrupted. The call then waits for
+     * all ranks to do the same, and frees the window. A second call does nothing.
      *
      * <p>If an exception is leaving the window's {@code try} block, or the thread is interrupted, the other ranks get 5
-     * seconds to close the window too. After that this rank abandons it, so that the exception is shown, and their
-     * calls on the window throw. While an exception is propagating, this method throws no {@link MpiException} that
-     * would hide it.
+     * seconds to close the window too. After that, this rank abandons the window so that the exception is shown, and
+     * the other ranks' calls on the window throw. While an exception is propagating, this method throws no
+     * {@link MpiException} that would hide it.
      *
-     * <p>Whether it returns or throws, the window is closed, and the live ranks' accesses to its memory have ended.
+     * <p>Whether the call returns or throws, the window is closed, and no living rank accesses its memory any more.
+     *
+     * @throws MpiException if an access has failed, a rank has failed, or the window was abandoned
      */
     @Override
     public void close() {
@@ -420,38 +446,10 @@ public final class Window implements AutoCloseable {
                 communicator, making, MpiBuffer.allocate(communicator.owner.allocations, datatype, count, location));
     }
 
-    private Request request(
-            MpiBuffer local, int target, long offset, @Nullable NamedType layout, Consumer<Destination> start) {
-        boolean real = isRank(target);
-        WindowRequest access = new WindowRequest(calls.members.peer(target));
-        try {
-            start.accept(new Destination(target, offset, layout, access));
-            return new Request(calls, local, real, Communicator.ANY_TAG, real ? access : null);
-        } catch (Error e) {
-            throw calls.engine.stopAfter(e);
-        }
-    }
-
     private void lock(int target, boolean exclusive, long timeoutNanos) {
         if (isRank(target)) {
             core.epochs.lock(target, exclusive, timeoutNanos);
         }
-    }
-
-    private void update(String call, MpiBuffer operands, @Nullable BufferRef result, Op op, Destination to) {
-        core.accesses.update(call, operands.ref, result, op.update((result == null ? operands.ref : result).type), to);
-    }
-
-    private Destination at(int target, long offset, @Nullable NamedType layout) {
-        return new Destination(isRank(target) ? target : RankMap.PROC_NULL, offset, layout, null);
-    }
-
-    /** Returns false for {@link Communicator#PROC_NULL}, and throws for anything else that is not a rank. */
-    private boolean isRank(int target) {
-        if (target != Communicator.PROC_NULL) {
-            calls.checkRank("target", target);
-        }
-        return target != Communicator.PROC_NULL;
     }
 
     private static void checkPredefined(Datatype type) {

@@ -1,14 +1,16 @@
 package io.jmpi;
 
 /**
- * What a driver's {@linkplain Rendezvous.Builder#listener listener} hears of a worker. After {@link Kind#JOINED} comes
- * one of {@link Kind#LEFT}, {@link Kind#FAILED} and {@link Kind#EXPELLED}, however many admissions lie between.
+ * News of one worker, for the {@linkplain Rendezvous.Builder#listener listener} of a rendezvous. Each
+ * {@link Kind#JOINED} is followed by one of {@link Kind#LEFT}, {@link Kind#FAILED} and {@link Kind#EXPELLED}, however
+ * often the job admits new workers in between.
  *
- * @param workerId its {@link Mpi#workerId}, or {@link #NO_ID}
- * @param cause why it has failed or was expelled, and otherwise empty
+ * @param workerId the worker's {@link Mpi#workerId}, or {@link #NO_ID}
+ * @param cause why the worker failed or was expelled; empty for the other kinds
+ * @param kind what has happened to the worker
  */
 public record WorkerEvent(Kind kind, int workerId, String cause) {
-    /** The id of a worker that has claimed none, while it waits. */
+    /** The id of a waiting worker that has not claimed one. */
     public static final int NO_ID = -1;
 
     /** What has become of the worker. */
