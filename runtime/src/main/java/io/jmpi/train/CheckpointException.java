@@ -2,7 +2,10 @@ package io.jmpi.train;
 
 import org.jspecify.annotations.Nullable;
 
-/** A checkpoint cannot be written or read, is damaged, or is not of this program. All ranks get the same message. */
+/**
+ * Thrown if a checkpoint cannot be written or read, is damaged, or holds other tensors than the program's. When a save
+ * or a load fails, all ranks get the same message.
+ */
 public final class CheckpointException extends TrainingException {
     private static final long serialVersionUID = 1L;
 

@@ -12,13 +12,17 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A folder of checkpoints, each of which is one file with a {@link TrainingState} and a step. A checkpoint loads at any
- * number of ranks, and in every later release of jmpi. Immutable.
+ * Saves the state of training to a folder, and loads it again. Each checkpoint is one file that holds a
+ * {@link TrainingState} and the number of steps that are done. It loads at any number of ranks, and in every later
+ * release of jmpi. This class is immutable.
  *
  * {@snippet :
- * Checkpoints checkpoints = Checkpoints.in(Path.of("run-1"));
- * for (long step = checkpoints.load(world, state).orElse(0); step < steps; ) {
- *     train(step);
+ * float[] weights = new float[1000];
+ * TrainingState state = new TrainingState().add("weights", MpiBuffer.of(weights));
+ * Checkpoints checkpoints = Checkpoints.in(Path.of("run-1")).keep(3);
+ * long step = checkpoints.load(world, state).orElse(0);
+ * while (step < 5000) {
+ *     // Train for one step here.
  *     if (++step % 1000 == 0) {
  *         checkpoints.save(world, state, step);
  *     }
@@ -40,15 +44,22 @@ public final class Checkpoints {
         this.keep = keep;
     }
 
-    /** The checkpoints in a folder, which the first save creates. None is ever deleted, unless {@link #keep} asks. */
+    /**
+     * Names the folder that holds the checkpoints. No checkpoint is ever deleted, unless you call {@link #keep}.
+     *
+     * @param folder the folder, which the first save creates if need be
+     * @return the checkpoints of that folder
+     */
     public static Checkpoints in(Path folder) {
         return new Checkpoints(new CheckpointFolder(folder.toAbsolutePath()), Integer.MAX_VALUE);
     }
 
     /**
-     * The same folder, in which each save deletes all checkpoints but the newest {@code count}.
+     * Limits the number of checkpoints: each save deletes all but the newest {@code count}.
      *
-     * @param count at least 2, so that one remains if the newest is damaged
+     * @param count how many to keep; at least 2, so that one remains if the newest is damaged
+     * @return a new object for the same folder. This object does not change
+     * @throws IllegalArgumentException if {@code count} is less than 2
      */
     public Checkpoints keep(int count) {
         if (count < 2) {
@@ -58,7 +69,12 @@ public final class Checkpoints {
         return new Checkpoints(folder, count);
     }
 
-    /** The steps of the checkpoints that this process sees, from the oldest to the newest. Their files are not read. */
+    /**
+     * Lists the checkpoints that this process sees, without reading their files.
+     *
+     * @return their steps, from the oldest to the newest; empty if the folder does not exist
+     * @throws CheckpointException if the folder cannot be listed
+     */
     public List<Long> steps() {
         try {
             return List.copyOf(folder.steps());
@@ -68,12 +84,17 @@ public final class Checkpoints {
     }
 
     /**
-     * Writes a checkpoint, which is on the disk when this returns. Whatever fails meanwhile, the folder has either the
-     * whole checkpoint or none of that step. Collective.
+     * Writes a checkpoint, which is on the disk when this method returns. Whatever fails meanwhile, the folder has
+     * either the whole checkpoint or none of that step. All ranks must make this call.
      *
-     * @param step the number of steps that are done
-     * @throws CheckpointException if it cannot be written, or the folder has a later checkpoint, or one of this step
-     *     with other values
+     * @param communicator the ranks that train together
+     * @param state the tensors to save
+     * @param step the number of steps that are done; 0 or more, and the same on all ranks
+     * @throws CheckpointException if the file cannot be written, the ranks' steps or lists of tensors differ, or the
+     *     folder has a later checkpoint or one of this step with other values
+     * @throws IllegalArgumentException if {@code step} is negative
+     * @throws IllegalStateException if a sharded tensor is not sharded over this communicator
+     * @throws io.jmpi.MpiException if a rank has failed, or communication fails for another reason
      */
     public void save(Communicator communicator, TrainingState state, long step) {
         save(communicator, state, step, /* resumed */ false, () -> {});
@@ -81,11 +102,15 @@ public final class Checkpoints {
 
     /**
      * Overwrites the state with the newest checkpoint. It {@linkplain TrainingState#shardOver shards} the state even if
-     * there is none. Collective.
+     * there is no checkpoint. All ranks must make this call.
      *
+     * @param communicator the ranks that train together
+     * @param state the tensors to overwrite
      * @return the checkpoint's step, or empty if the folder has no checkpoint or does not exist
-     * @throws CheckpointException before anything is overwritten, if that checkpoint is damaged, is of a newer format,
-     *     or has other tensors than the state
+     * @throws CheckpointException if the checkpoint cannot be read, is damaged, is of a newer format or has other
+     *     tensors than the state, or if the ranks' lists of tensors differ. The whole file is checked before anything
+     *     is overwritten
+     * @throws io.jmpi.MpiException if a rank has failed, or communication fails for another reason
      */
     public OptionalLong load(Communicator communicator, TrainingState state) {
         OptionalLong step = loadNewest(communicator, state, () -> {});
@@ -94,9 +119,15 @@ public final class Checkpoints {
     }
 
     /**
-     * As {@link #load(Communicator, TrainingState)}, for the checkpoint of one step.
+     * Overwrites the state with the checkpoint of one step. All ranks must make this call.
      *
-     * @throws CheckpointException also if no rank sees that checkpoint
+     * @param communicator the ranks that train together
+     * @param state the tensors to overwrite
+     * @param step one of the {@link #steps()}, and the same on all ranks
+     * @throws CheckpointException if no rank sees that checkpoint, the ranks name different steps, or for a reason that
+     *     {@link #load(Communicator, TrainingState)} gives
+     * @throws IllegalArgumentException if {@code step} is negative
+     * @throws io.jmpi.MpiException if a rank has failed, or communication fails for another reason
      */
     public void load(Communicator communicator, TrainingState state, long step) {
         checkAlike(communicator, state, checkStep(step));
@@ -107,7 +138,11 @@ public final class Checkpoints {
         }
     }
 
-    /** The folder's path. */
+    /**
+     * Names the folder.
+     *
+     * @return its absolute path
+     */
     @Override
     public String toString() {
         return folder.path().toString();

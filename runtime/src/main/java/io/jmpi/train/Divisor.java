@@ -1,10 +1,13 @@
 package io.jmpi.train;
 
-/** What the sum of the gradients is divided by, once some ranks have run out of data. */
+/**
+ * Says what the sum of the gradients is divided by, once some ranks have run out of data. Pass it to
+ * {@link GradientSynchronizer.Builder#unevenInputs(Divisor)}.
+ */
 public enum Divisor {
-    /** The size of the communicator. Every sample then has the same weight, and the last steps are shorter. */
+    /** Divides by the number of all ranks. Every sample then has the same weight, and the last updates are smaller. */
     ALL_RANKS,
 
-    /** The number of ranks that still have data. The last steps are then those of a smaller job. */
+    /** Divides by the number of ranks that still have data. The last steps are then those of a smaller job. */
     ACTIVE_RANKS
 }

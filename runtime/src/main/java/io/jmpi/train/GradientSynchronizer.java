@@ -13,34 +13,37 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replaces each rank's gradients by their average over all ranks, in the background while the backward pass goes on.
- * All ranks get the same bits. Thread-safe.
+ * Replaces each rank's gradients by their average over all ranks. It works in the background while the backward pass
+ * goes on, and all ranks get exactly the same result. This class is thread-safe.
  *
  * {@snippet :
+ * List<MpiBuffer> parameters = List.of(MpiBuffer.of(new float[1000]), MpiBuffer.of(new float[10]));
+ * List<MpiBuffer> gradients = List.of(MpiBuffer.of(new float[1000]), MpiBuffer.of(new float[10]));
  * try (GradientSynchronizer synchronizer = GradientSynchronizer.builder(mpi, world).build(parameters)) {
- *     for (long step = 0; step < steps; step++) {
- *         for (int tensor = parameters.size() - 1; tensor >= 0; tensor--) {
- *             synchronizer.ready(tensor, backward(tensor));
+ *     for (int step = 0; step < 100; step++) {
+ *         for (int tensor = gradients.size() - 1; tensor >= 0; tensor--) {
+ *             // Compute this tensor's gradient here.
+ *             synchronizer.ready(tensor, gradients.get(tensor));
  *         }
  *         synchronizer.await();
- *         update();
+ *         // The gradients now hold the averages. Update the parameters here.
  *     }
  * }
  * }
  *
- * <p>Small tensors are fused into buckets. Buckets go in the order of a backward pass, from the last tensor to the
- * first, each as soon as it and those before it are ready. Tensors may become ready in any order, and in a different
- * one on each rank.
+ * <p>Small tensors are copied together into <em>buckets</em>, and each bucket is averaged as a whole. Buckets are sent
+ * in the order of a backward pass, from the last tensor to the first. Each is sent as soon as it and those before it
+ * are ready. Tensors may become ready in any order, and in a different order on each rank.
  *
- * <p>Gradients on a GPU are fused there, and on CUDA they are compressed and averaged there too. Ranks may differ in
- * their kinds of memory.
+ * <p>Gradients on a GPU are put into buckets there, and on CUDA they are compressed and averaged there too. Ranks may
+ * differ in their kinds of memory.
  *
- * <p>The builder has options for {@linkplain Builder#unevenInputs() ranks that run out of data early}, for {@linkplain
- * Builder#findUnusedParameters parameters that a step did not use}, and for {@linkplain Builder#sharded a sharded
- * optimizer}.
+ * <p>The builder has options for {@linkplain Builder#unevenInputs() ranks that run out of data early}, for
+ * {@linkplain Builder#findUnusedParameters parameters that a step did not use}, and for {@linkplain Builder#sharded a
+ * sharded optimizer}.
  *
  * <p>After a failure some gradients are averages and some are not, and the step may have succeeded on other ranks.
- * Close the synchronizer, shrink the communicator, and build another.
+ * Close the synchronizer, shrink the communicator, and build another synchronizer.
  */
 public final class GradientSynchronizer implements AutoCloseable {
     private static final String GRADIENT = "gradient";
@@ -66,51 +69,89 @@ public final class GradientSynchronizer implements AutoCloseable {
                 Workspaces.commonDevice(parameters).orElse(null));
     }
 
-    /** Starts to describe a synchronizer for the ranks of a communicator of that {@code mpi}. */
+    /**
+     * Starts to describe a synchronizer.
+     *
+     * @param mpi this rank's connection to the job
+     * @param communicator the ranks that train together, which must belong to {@code mpi}
+     * @return a builder with the default options
+     */
     public static Builder builder(Mpi mpi, Communicator communicator) {
         return new Builder(Objects.requireNonNull(mpi, "mpi"), Objects.requireNonNull(communicator, "communicator"));
     }
 
     /**
-     * Hands over one tensor's gradient for this step, and returns at once. The buffer belongs to jmpi until {@link
-     * #await} has returned, or {@link #close} has. It may differ from step to step, and lie in any memory but a
-     * confined arena's. If it has {@linkplain MpiBuffer#withStream a stream}, the kernel that writes it need only have
-     * been queued: the average follows the work that is on the stream now, and runs alongside what is queued later.
+     * Hands over one tensor's gradient for this step, and returns at once. Do not touch the buffer until
+     * {@link #await()} or {@link #close} has returned.
      *
-     * @param tensor its index in the list that the synchronizer was built from
-     * @throws IllegalStateException if that tensor is ready already in this step
+     * <p>If the buffer has {@linkplain MpiBuffer#withStream a stream}, the kernel that writes it need only have been
+     * queued. The average is taken after the work that is on the stream now, and runs alongside work that is queued
+     * later.
+     *
+     * @param tensor the tensor's index in the list that was given to {@link Builder#build}, from 0
+     * @param gradient holds this rank's gradient, and receives the average. It may be a different buffer in each step
+     * @throws IllegalStateException if that tensor is ready already in this step, or the synchronizer is closed
+     * @throws IndexOutOfBoundsException if there is no tensor with that index
+     * @throws IllegalArgumentException if a buffer differs from its tensor in type or count, is read-only, or lies in a
+     *     confined arena
      */
     public void ready(int tensor, MpiBuffer gradient) {
         handOver(tensor, gradient, /* used */ true);
     }
 
     /**
-     * Takes the place of {@link #ready} for a tensor that this rank did not use in this step. It counts as a gradient
-     * of zeros, whatever the buffer holds. The buffer receives the average, since other ranks may have used the tensor.
+     * Takes the place of {@link #ready} for a tensor that this rank did not use in this step. The rank contributes a
+     * gradient of zeros, whatever the buffer holds.
+     *
+     * @param tensor the tensor's index in the list that was given to {@link Builder#build}, from 0
+     * @param gradient receives the average, since other ranks may have used the tensor
+     * @throws IllegalStateException if that tensor is ready already in this step, or the synchronizer is closed
+     * @throws IndexOutOfBoundsException if there is no tensor with that index
+     * @throws IllegalArgumentException if a buffer differs from its tensor in type or count, is read-only, or lies in a
+     *     confined arena
      */
     public void unused(int tensor, MpiBuffer gradient) {
         handOver(tensor, gradient, /* used */ false);
     }
 
     /**
-     * Ends the step: waits until every gradient holds the average. If the wait is interrupted, the step stays pending.
+     * Waits until every gradient holds the average, which ends the step. If the wait is interrupted, the step stays
+     * pending and you may wait again.
      *
-     * @throws IllegalStateException if a tensor is not ready. Call {@link #unused} for one that a step did not use
-     * @throws MpiException if a rank has failed, has given the step up or has revoked the communicator, or if a
-     *     gradient's memory was freed or its mapped file cut short
+     * @throws IllegalStateException if the synchronizer is closed or a tensor is not ready. Call {@link #unused} for a
+     *     tensor that the step did not use
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
      */
     public void await() {
         await(Waiter.FOREVER);
     }
 
-    /** As {@link #await()}, or throws {@link io.jmpi.MpiTimeoutException} and leaves the step pending. */
+    /**
+     * Waits like {@link #await()}, but for a limited time.
+     *
+     * @param timeout the longest time to wait; zero or more
+     * @throws io.jmpi.MpiTimeoutException if the time passes. The step stays pending, and you may wait again
+     * @throws IllegalArgumentException if {@code timeout} is negative
+     * @throws IllegalStateException if the synchronizer is closed or a tensor is not ready
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
+     */
     public void await(Duration timeout) {
         await(Waiter.nanosOf(timeout));
     }
 
     /**
-     * A whole step, for a backward pass that yields all gradients at once. If it fails or is interrupted, it closes the
-     * synchronizer, so nothing touches the gradients afterwards.
+     * Hands over all gradients and waits for their averages. Use it if the backward pass yields all gradients at once.
+     * If the step fails or is interrupted, this method closes the synchronizer, so nothing touches the gradients
+     * afterwards. All ranks must make this call.
+     *
+     * @param all one gradient for each tensor, in the order given to {@link Builder#build}; each receives its average
+     * @throws IllegalArgumentException if the list does not have one buffer for each tensor, or a buffer differs from
+     *     its tensor in type or count, is read-only, or lies in a confined arena
+     * @throws IllegalStateException if a tensor is ready already in this step, or the synchronizer is closed
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
      */
     public void average(List<MpiBuffer> all) {
         shapes.checkAll(all, GRADIENT);
@@ -118,10 +159,13 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * Whether any rank used that tensor in the last step that ended. All ranks get the same answer. If none did, its
-     * gradient holds zeros, and an optimizer with momentum or weight decay should skip it.
+     * Tells whether any rank used a tensor in the last step that ended. If none did, its gradient holds zeros, and an
+     * optimizer with momentum or weight decay should skip it.
      *
-     * @throws IllegalStateException without {@link Builder#findUnusedParameters}, or before the first step has ended
+     * @param tensor the tensor's index in the list that was given to {@link Builder#build}, from 0
+     * @return true if at least one rank used it. All ranks get the same answer
+     * @throws IllegalStateException if {@link Builder#findUnusedParameters} was not set, or no step has ended yet
+     * @throws IndexOutOfBoundsException if there is no tensor with that index
      */
     public boolean wasUsed(int tensor) {
         require(options.findsUnused(), "wasUsed", "findUnusedParameters");
@@ -130,25 +174,28 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * How many ranks had not {@linkplain #join(List) joined} in the last step that ended. All ranks get the same
-     * answer.
+     * Counts the ranks that still had data in the last step that ended, which are those that had not
+     * {@linkplain #join(List) joined}.
      *
-     * @throws IllegalStateException before the first step has ended
+     * @return their number, which is the same on all ranks
+     * @throws IllegalStateException if no step has ended yet
      */
     public int activeRanks() {
         return exchange.lastOutcome().activeRanks();
     }
 
     /**
-     * Says that this rank has run out of data, and returns when all ranks have. Meanwhile it adds zeros to the steps of
-     * the others, and misses their updates. At the end, all ranks get the state of the highest rank that has missed
-     * none. They may then go on with further steps, such as those of the next epoch. Collective. If it fails or is
-     * interrupted, it closes the synchronizer.
+     * Says that this rank has run out of data, and returns when all ranks have. Meanwhile this rank adds zeros to the
+     * steps of the others, and misses their updates. At the end, all ranks get the state of the highest rank that has
+     * missed no update. They may then go on with further steps, such as those of the next epoch. All ranks must make
+     * this call. If it fails or is interrupted, it closes the synchronizer.
      *
-     * @param state is overwritten. It holds the parameters, and the optimizer's state too if training goes on. Its
-     *     buffers may be of any type
-     * @throws IllegalStateException without {@link Builder#unevenInputs()}, within a step, or if the optimizer is
-     *     sharded
+     * @param state the buffers to overwrite, of any type. Give the parameters, and the optimizer's state too if
+     *     training goes on
+     * @throws IllegalStateException if {@link Builder#unevenInputs()} was not set, a step is under way, the optimizer
+     *     is sharded, or the synchronizer is closed
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
      */
     public void join(List<MpiBuffer> state) {
         List<MpiBuffer> buffers = List.copyOf(state);
@@ -161,11 +208,18 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * As {@link #join(List)}, but this rank misses no update, so nothing is broadcast at the end. In each step of the
-     * other ranks, it receives the averages and runs {@code update}. All ranks must use the same form of join.
+     * Waits for the other ranks like {@link #join(List)}, but this rank misses no update, so nothing is broadcast at
+     * the end. In each step of the other ranks, it receives the averages and runs {@code update}. All ranks must use
+     * the same form of {@code join}.
      *
-     * @param gradients receive the averages. Their contents are not used
-     * @param update does what the loop does after {@link #await}, including any {@link #gather}
+     * @param gradients one buffer for each tensor, which receives the average. Its contents are not read
+     * @param update does what your loop does after {@link #await()}, including any {@link #gather}
+     * @throws IllegalArgumentException if the list does not have one buffer for each tensor, or a buffer differs from
+     *     its tensor in type or count, is read-only, or lies in a confined arena
+     * @throws IllegalStateException if {@link Builder#unevenInputs()} was not set, a step is under way, or the
+     *     synchronizer is closed
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
      */
     public void join(List<MpiBuffer> gradients, Runnable update) {
         Objects.requireNonNull(update, "update");
@@ -175,20 +229,26 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * The elements whose averages this rank gets, and which it is to update. Without {@link Builder#sharded}, those
-     * are all elements.
+     * Says which elements of the model this rank gets the averages of, and so must update.
+     *
+     * @return this rank's share, which covers all elements unless {@link Builder#sharded} was set
      */
     public Share share() {
         return share;
     }
 
     /**
-     * Copies each rank's {@linkplain #share share} of the parameters to all ranks, in place and never compressed. It
-     * follows the work that is queued on the buffers' streams. Collective. If it fails or is interrupted, it closes the
-     * synchronizer, and the parameters are a mixture of old and new.
+     * Copies each rank's {@linkplain #share share} of the parameters to all ranks, in place and never compressed. The
+     * copy follows the work that is queued on the buffers' streams. All ranks must make this call. If it fails or is
+     * interrupted, it closes the synchronizer, and the parameters are a mixture of old and new values.
      *
-     * @param parameters may lie in any memory but a confined arena's
-     * @throws IllegalStateException without {@link Builder#sharded}, or within a step
+     * @param parameters the model's tensors, in the order given to {@link Builder#build}
+     * @throws IllegalStateException if {@link Builder#sharded} was not set, a step is under way, or the synchronizer is
+     *     closed
+     * @throws IllegalArgumentException if the list does not have one buffer for each tensor, or a buffer differs from
+     *     its tensor in type or count, is read-only, or lies in a confined arena
+     * @throws MpiException if a rank has failed, has abandoned the step or has revoked the communicator, if this thread
+     *     is interrupted, or if a buffer's memory was freed or its mapped file cut short
      */
     public void gather(List<MpiBuffer> parameters) {
         require(options.sharded(), "gather", "sharded");
@@ -198,8 +258,8 @@ public final class GradientSynchronizer implements AutoCloseable {
     }
 
     /**
-     * Frees the thread and the memory. A step that is under way is given up, and fails on the other ranks too. Nothing
-     * touches its gradients afterwards. A second call does nothing.
+     * Ends the background thread and frees the synchronizer's memory. A step that is under way is abandoned, and fails
+     * on the other ranks too. Nothing touches its gradients afterwards. A second call does nothing.
      */
     @Override
     public void close() {
@@ -258,7 +318,7 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
     }
 
-    /** The options of a synchronizer, which all ranks must set to the same values. Not thread-safe. */
+    /** Collects the options of a synchronizer, which all ranks must set to the same values. It is not thread-safe. */
     public static final class Builder {
         private static final long HOST_BUCKET_BYTES = 1 << 20;
 
@@ -281,8 +341,12 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
 
         /**
-         * Sets the most bytes that are fused into one collective. A tensor of over a quarter of that is averaged where
-         * it lies. Default: 25 MiB if the parameters of all ranks lie on GPUs, and otherwise 1 MiB.
+         * Sets the largest size of a bucket. A tensor of over a quarter of that size is averaged by itself, without
+         * being copied into a bucket. Default: 25 MiB if the parameters of all ranks lie on GPUs, and otherwise 1 MiB.
+         *
+         * @param bytes the size in bytes; 1 or more
+         * @return this builder
+         * @throws IllegalArgumentException if {@code bytes} is less than 1
          */
         public Builder bucketBytes(long bytes) {
             if (bytes < 1) {
@@ -295,6 +359,10 @@ public final class GradientSynchronizer implements AutoCloseable {
         /**
          * Sends {@link Datatype#FLOAT} gradients as {@link Datatype#BFLOAT16} or {@link Datatype#FLOAT16}, which halves
          * the bytes. Sums are still taken in floats. In FLOAT16, values beyond 65,504 become infinite.
+         *
+         * @param onTheWire {@code BFLOAT16} or {@code FLOAT16}
+         * @return this builder
+         * @throws IllegalArgumentException if it is any other type
          */
         public Builder compress(Datatype onTheWire) {
             if (!onTheWire.equals(Datatype.BFLOAT16) && !onTheWire.equals(Datatype.FLOAT16)) {
@@ -305,22 +373,31 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
 
         /**
-         * Lets the program ask {@link GradientSynchronizer#wasUsed}. Each step takes one more short collective. {@link
-         * GradientSynchronizer#unused} works without this.
+         * Lets the program call {@link GradientSynchronizer#wasUsed}, at the cost of one more short collective in each
+         * step. {@link GradientSynchronizer#unused} works without this option.
+         *
+         * @return this builder
          */
         public Builder findUnusedParameters() {
             findsUnused = true;
             return this;
         }
 
-        /** The same as {@code unevenInputs(Divisor.ALL_RANKS)}. */
+        /**
+         * Lets ranks take different numbers of steps, as {@code unevenInputs(Divisor.ALL_RANKS)} does.
+         *
+         * @return this builder
+         */
         public Builder unevenInputs() {
             return unevenInputs(Divisor.ALL_RANKS);
         }
 
         /**
-         * Lets ranks take different numbers of steps. Each calls {@link GradientSynchronizer#join(List)} after its
-         * last. Each step takes one more short collective.
+         * Lets ranks take different numbers of steps, at the cost of one more short collective in each step. Each rank
+         * calls {@link GradientSynchronizer#join(List)} after its last step.
+         *
+         * @param onceRanksHaveJoined what to divide the sum by, once some ranks have run out of data
+         * @return this builder
          */
         public Builder unevenInputs(Divisor onceRanksHaveJoined) {
             divisor = Objects.requireNonNull(onceRanksHaveJoined, "divisor");
@@ -328,9 +405,11 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
 
         /**
-         * Gives each rank only the averages of its {@linkplain GradientSynchronizer#share share}, in place. The rest of
-         * its gradients is undefined after a step. The rank updates that share, and calls {@link
-         * GradientSynchronizer#gather}.
+         * Divides the optimizer's work among the ranks. Each rank gets only the averages of its
+         * {@linkplain GradientSynchronizer#share share}, in place, and the rest of its gradients is undefined after a
+         * step. The rank updates that share of the parameters, and then calls {@link GradientSynchronizer#gather}.
+         *
+         * @return this builder
          */
         public Builder sharded() {
             sharded = true;
@@ -338,12 +417,14 @@ public final class GradientSynchronizer implements AutoCloseable {
         }
 
         /**
-         * Makes the synchronizer, with a communicator of its own. Collective.
+         * Makes the synchronizer, with a communicator of its own. All ranks must make this call.
          *
-         * @param parameters the model's tensors, from the first layer to the last. Their contents are not used.
-         *     Their types may be FLOAT, DOUBLE, FLOAT16 and BFLOAT16. Gradients are expected where their tensors lie,
-         *     though they may lie anywhere
-         * @throws MpiException if the ranks' tensors or options differ
+         * @param parameters the model's tensors, from the first layer to the last. Their contents are not read. The
+         *     synchronizer prepares for gradients in the same kind of memory as their tensors, but accepts any
+         * @return the synchronizer, which you must close
+         * @throws MpiException if the ranks' tensors or options differ, or a rank has failed
+         * @throws IllegalArgumentException if a tensor's type is not {@code FLOAT}, {@code DOUBLE}, {@code FLOAT16} or
+         *     {@code BFLOAT16}
          */
         public GradientSynchronizer build(List<MpiBuffer> parameters) {
             TensorShapes shapes = new TensorShapes(parameters);

@@ -5,17 +5,30 @@ import io.jmpi.MpiBuffer;
 import io.jmpi.MpiException;
 import java.util.List;
 
-/** Gives all ranks one model to start from, or to go on from after a failure. */
+/**
+ * Gives all ranks the same model to start from, or to go on from after a failure.
+ *
+ * {@snippet :
+ * float[] weights = new float[1000];
+ * if (world.rank() == 0) {
+ *     weights[0] = 0.5f; // Only rank 0 needs to initialize or load the model.
+ * }
+ * Parameters.broadcast(world, List.of(MpiBuffer.of(weights)), 0);
+ * }
+ */
 public final class Parameters {
     private static final long DIGEST_FACTOR = 0x9E37_79B9_7F4A_7C15L;
 
     private Parameters() {}
 
     /**
-     * Overwrites every rank's tensors with the root's. Collective.
+     * Overwrites every rank's tensors with those of one rank. All ranks must make this call.
      *
-     * @throws MpiException before anything is overwritten, if the ranks' tensors differ in number, type or
-     *     count
+     * @param communicator the ranks that train together
+     * @param tensors the model's tensors, in the same order on all ranks
+     * @param root the rank whose values are copied, from 0 to {@code communicator.size() - 1}
+     * @throws MpiException if a rank has failed, or if the ranks' tensors differ in number, type or count. A difference
+     *     is found before anything is overwritten
      */
     public static void broadcast(Communicator communicator, List<MpiBuffer> tensors, int root) {
         checkAlike(communicator, tensors, "");

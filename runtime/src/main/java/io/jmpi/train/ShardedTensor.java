@@ -5,8 +5,16 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A tensor of which each rank holds one {@link Share}, such as a sharded optimizer's momentum. The share and its buffer
- * change with the number of ranks, so ask for them in each step. Not thread-safe.
+ * A tensor of which each rank holds only one {@link Share}, such as the momentum of a sharded optimizer. The share and
+ * its buffer change with the number of ranks, so ask for them in each step. This class is not thread-safe.
+ *
+ * {@snippet :
+ * TrainingState state = new TrainingState();
+ * ShardedTensor momentum = state.addSharded(
+ *         "momentum", Datatype.FLOAT, 1000, share -> MpiBuffer.of(new float[(int) share.count()]));
+ * state.shardOver(world);
+ * MpiBuffer mine = momentum.buffer(); // With 4 ranks, this has 250 elements.
+ * }
  *
  * @see TrainingState#addSharded
  */
@@ -24,15 +32,21 @@ public final class ShardedTensor {
     }
 
     /**
-     * Which elements of the whole tensor this rank holds.
+     * Says which elements of the whole tensor this rank holds.
      *
+     * @return this rank's present share
      * @throws IllegalStateException if the state has not been {@linkplain TrainingState#shardOver sharded} yet
      */
     public Share share() {
         return held().share;
     }
 
-    /** The elements of {@link #share}. */
+    /**
+     * Returns the values that this rank holds.
+     *
+     * @return a buffer with the elements of {@link #share}
+     * @throws IllegalStateException if the state has not been {@linkplain TrainingState#shardOver sharded} yet
+     */
     public MpiBuffer buffer() {
         return held().buffer;
     }

@@ -1,11 +1,20 @@
 package io.jmpi.train;
 
 /**
- * Deals a data set out to ranks, one batch a step. Each epoch has its own shuffle and takes every sample once.
- * Immutable, and of constant size however many samples there are.
+ * Divides a data set among the ranks, one batch for each step. An <em>epoch</em> is one pass over the data set. Each
+ * epoch has its own shuffle and takes every sample once. This class is immutable, and needs no more memory for a large
+ * data set than for a small one.
  *
- * <p>Which samples make up a step depends on the seed and not on the ranks, so a job that shrinks or grows goes on
- * with the very batches that it would have had. The order is the same on every JVM and in every version of jmpi.
+ * {@snippet :
+ * Sharding sharding = new Sharding(60_000, 256, 42);
+ * for (long step = 0; step < 3 * sharding.stepsPerEpoch(); step++) {
+ *     long[] mine = sharding.samples(step, world.rank(), world.size());
+ *     // Train on the samples with these indexes here.
+ * }
+ * }
+ *
+ * <p>Which samples make up a step depends on the seed and not on the ranks, so a job that shrinks or grows goes on with
+ * the same batches that it would have had. The order is the same on every JVM and in every version of jmpi.
  */
 public final class Sharding {
     private static final int ROUNDS = 6;
@@ -16,7 +25,14 @@ public final class Sharding {
     private final long seed;
     private final int halfBits;
 
-    /** {@code batchSize} counts the samples of all ranks together. */
+    /**
+     * Describes a data set and its batches. All ranks must give the same arguments.
+     *
+     * @param samples the number of samples in the data set, from 1 to 2<sup>62</sup>
+     * @param batchSize the number of samples in a step, for all ranks together; 1 or more
+     * @param seed any number, which determines the shuffles
+     * @throws IllegalArgumentException if {@code samples} or {@code batchSize} is out of range
+     */
     public Sharding(long samples, int batchSize, long seed) {
         if (samples < 1 || samples > 1L << 62 || batchSize < 1) {
             throw new IllegalArgumentException("cannot deal " + samples + " samples in batches of " + batchSize
@@ -28,21 +44,37 @@ public final class Sharding {
         this.halfBits = Math.ceilDiv(Long.SIZE - Long.numberOfLeadingZeros(samples - 1), 2);
     }
 
+    /**
+     * Counts the steps of one pass over the data set.
+     *
+     * @return the number of samples divided by the batch size, rounded up
+     */
     public long stepsPerEpoch() {
         return Math.ceilDiv(samples, batchSize);
     }
 
-    /** How many samples all ranks together have in a step. An epoch's last step may have fewer than the others. */
+    /**
+     * Counts the samples that all ranks together have in a step.
+     *
+     * @param step the number of the step, counted from 0 through all epochs
+     * @return the batch size, or fewer in the last step of an epoch
+     * @throws IllegalArgumentException if {@code step} is negative
+     */
     public int batchSize(long step) {
         return (int) Math.min(batchSize, samples - startOf(step));
     }
 
     /**
-     * The indexes of one rank's samples. Ranks' shares differ by one sample at most, and may be empty. A rank that
-     * multiplies its <em>summed</em> loss by {@code size / batchSize(step)} makes the average of the ranks' gradients
-     * that of the batch's mean loss.
+     * Chooses one rank's samples for a step. The ranks' numbers of samples differ by one at most.
      *
-     * @param step counted from 0, through all epochs
+     * <p>To get the gradient of the batch's mean loss, let each rank multiply its <em>summed</em> loss by
+     * {@code (double) size / batchSize(step)}, and then average the ranks' gradients.
+     *
+     * @param step the number of the step, counted from 0 through all epochs
+     * @param rank the rank, from 0 to {@code size - 1}
+     * @param size the number of ranks; 1 or more
+     * @return the indexes of the samples in the data set, from 0. The array may be empty
+     * @throws IllegalArgumentException if {@code step} is negative, or {@code rank} is out of range
      */
     public long[] samples(long step, int rank, int size) {
         if (rank < 0 || rank >= size) {

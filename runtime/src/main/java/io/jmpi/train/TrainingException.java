@@ -3,8 +3,8 @@ package io.jmpi.train;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Training cannot go on, and shrinking the team would not help. Unlike an {@link io.jmpi.MpiException}, it is no reason
- * to try again.
+ * Thrown if training cannot go on, even with fewer ranks. A program may recover from an {@link io.jmpi.MpiException}
+ * and try again, but after this exception it should stop and report the message.
  */
 public sealed class TrainingException extends RuntimeException permits CheckpointException {
     private static final long serialVersionUID = 1L;

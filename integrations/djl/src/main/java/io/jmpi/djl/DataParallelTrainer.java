@@ -27,12 +27,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A trainer whose steps use the average of all ranks' gradients. All ranks start from rank 0's parameters, and hold the
- * same ones after each step. Use it wherever DJL takes a {@link Trainer}. Not thread-safe.
+ * same ones after each step. Use it wherever DJL takes a {@link Trainer}. It is not thread-safe. In this example,
+ * {@code model} is a DJL model, and {@code dataset} yields this rank's batches, as it does with a
+ * {@link ShardedSampler}.
  *
  * {@snippet :
+ * TrainingConfig config = new DefaultTrainingConfig(Loss.softmaxCrossEntropyLoss())
+ *         .optDevices(new Device[] {Device.cpu()});
  * try (DataParallelTrainer trainer = DataParallelTrainer.builder(mpi, world).build(model, config)) {
- *     trainer.initialize(inputShape);
- *     EasyTrain.fit(trainer, epochs, thisRanksData, null);
+ *     trainer.initialize(new Shape(1, 784));
+ *     EasyTrain.fit(trainer, 10, dataset, null);
  *     trainer.join();
  * }
  * }
@@ -70,16 +74,25 @@ public final class DataParallelTrainer extends Trainer {
         replicas = new Replicas(ranks, getManager(), device);
     }
 
-    /** Starts to describe a trainer for the ranks of a communicator of that {@code mpi}. */
+    /**
+     * Starts to describe a trainer.
+     *
+     * @param mpi this rank's connection to the job
+     * @param communicator the ranks that train together, which must belong to {@code mpi}
+     * @return a builder with the default options
+     */
     public static Builder builder(Mpi mpi, Communicator communicator) {
         return new Builder(Objects.requireNonNull(mpi, "mpi"), Objects.requireNonNull(communicator, "communicator"));
     }
 
     /**
-     * Initializes the parameters that have no values yet, and then gives all ranks those of rank 0. Collective. Without
-     * this call, the first {@code forward} does the same.
+     * Initializes the parameters that have no values yet, and then gives all ranks those of rank 0. All ranks must make
+     * this call. Without this call, the first {@code forward} does the same.
      *
-     * @throws MpiException if the ranks' models differ
+     * @param shapes the shapes of the model's inputs
+     * @throws MpiException if the ranks' models differ, or a rank has failed
+     * @throws IllegalArgumentException if the model or a parameter has a type that DJL cannot train, such as bfloat16
+     * @throws IllegalStateException if the trainer is closed, or a parameter has no values
      */
     @Override
     public void initialize(Shape... shapes) {
@@ -91,6 +104,16 @@ public final class DataParallelTrainer extends Trainer {
         var _ = shareParameters();
     }
 
+    /**
+     * Runs the model's forward pass for training. If {@link #initialize} has not been called, the first pass does its
+     * work, so all ranks must take part.
+     *
+     * @param input this rank's batch
+     * @return the model's output
+     * @throws MpiException if the ranks' models differ, or a rank has failed
+     * @throws IllegalArgumentException if the model or a parameter has a type that DJL cannot train, such as bfloat16
+     * @throws IllegalStateException if the trainer is closed, or a parameter has no values
+     */
     @Override
     public NDList forward(NDList input) {
         long begin = beginForward(input);
@@ -101,6 +124,16 @@ public final class DataParallelTrainer extends Trainer {
         }
     }
 
+    /**
+     * Runs the forward pass like {@link #forward(NDList)}, for a model that also needs the labels.
+     *
+     * @param data this rank's batch
+     * @param labels the labels of that batch
+     * @return the model's output
+     * @throws MpiException if the ranks' models differ, or a rank has failed
+     * @throws IllegalArgumentException if the model or a parameter has a type that DJL cannot train, such as bfloat16
+     * @throws IllegalStateException if the trainer is closed, or a parameter has no values
+     */
     @Override
     public NDList forward(NDList data, NDList labels) {
         long begin = beginForward(data);
@@ -111,7 +144,12 @@ public final class DataParallelTrainer extends Trainer {
         }
     }
 
-    /** Involves no other rank. */
+    /**
+     * Runs the model for inference, without communicating with other ranks.
+     *
+     * @param input the batch to evaluate
+     * @return the model's output
+     */
     @Override
     public NDList evaluate(NDList input) {
         return getModel().getBlock().forward(store, input, false, null);
@@ -120,10 +158,11 @@ public final class DataParallelTrainer extends Trainer {
     /**
      * Updates the parameters with the average of all ranks' gradients. A rank that has run no backward pass, or whose
      * pass did not reach a parameter, adds zeros. All ranks also get the running statistics of the lowest rank that has
-     * run a forward pass. Collective.
+     * run a forward pass. All ranks must make this call.
      *
      * @throws MpiException if a rank has failed, or has frozen other parameters. The optimizer has then not run on this
      *     rank, though it may have on others
+     * @throws IllegalStateException if the trainer is closed, or a parameter has no values
      */
     @Override
     public void step() {
@@ -135,7 +174,10 @@ public final class DataParallelTrainer extends Trainer {
     /**
      * Says that this rank has run out of data, and returns when all ranks have. Meanwhile it adds zeros to the steps of
      * the others, and makes the same updates, so its optimizer's state stays like theirs. Training may go on
-     * afterwards. Collective.
+     * afterwards. All ranks must make this call.
+     *
+     * @throws MpiException if a rank has failed, or has frozen other parameters
+     * @throws IllegalStateException if the trainer is closed, or a parameter has no values
      */
     public void join() {
         boolean othersHaveData = true;
@@ -144,7 +186,7 @@ public final class DataParallelTrainer extends Trainer {
         }
     }
 
-    /** Waits for no other rank. A second call does nothing. */
+    /** Frees the trainer's resources, without waiting for other ranks. A second call does nothing. */
     @Override
     public void close() {
         if (closed) {
@@ -245,7 +287,7 @@ public final class DataParallelTrainer extends Trainer {
                 "parameter " + named.getKey(), parameter.getArray().getDataType(), parameter.requiresGradient());
     }
 
-    /** The options of a trainer, which all ranks must set to the same values. Not thread-safe. */
+    /** Collects the options of a trainer, which all ranks must set to the same values. It is not thread-safe. */
     public static final class Builder {
         private final Mpi mpi;
         private final Communicator communicator;
@@ -258,13 +300,25 @@ public final class DataParallelTrainer extends Trainer {
             this.communicator = communicator;
         }
 
-        /** See {@link GradientSynchronizer.Builder#bucketBytes}. */
+        /**
+         * Sets how many bytes of small gradients are averaged together, as
+         * {@link GradientSynchronizer.Builder#bucketBytes} does.
+         *
+         * @param bytes the size in bytes; 1 or more, which {@link #build} checks
+         * @return this builder
+         */
         public Builder bucketBytes(long bytes) {
             bucketBytes = bytes;
             return this;
         }
 
-        /** See {@link GradientSynchronizer.Builder#compress}. The model's tensors keep their types. */
+        /**
+         * Sends {@code FLOAT32} gradients in half the bytes, as {@link GradientSynchronizer.Builder#compress} does. The
+         * model's tensors keep their types.
+         *
+         * @param onTheWire {@link Datatype#BFLOAT16} or {@link Datatype#FLOAT16}, which {@link #build} checks
+         * @return this builder
+         */
         public Builder compress(Datatype onTheWire) {
             wire = Objects.requireNonNull(onTheWire, "onTheWire");
             return this;
@@ -276,6 +330,7 @@ public final class DataParallelTrainer extends Trainer {
          *
          * @param action gets the average gradient of each trainable parameter, as a dense tensor with that parameter's
          *     name. It may change them in place, in the same way on all ranks. They are closed when the step ends
+         * @return this builder
          */
         public Builder beforeUpdate(Consumer<NDList> action) {
             beforeUpdate = Objects.requireNonNull(action, "action");
@@ -283,9 +338,14 @@ public final class DataParallelTrainer extends Trainer {
         }
 
         /**
-         * Takes the place of {@code model.newTrainer(config)}. Collective.
+         * Makes the trainer, in place of {@code model.newTrainer(config)}. All ranks must make this call.
          *
-         * @throws IllegalArgumentException if the configuration has several devices, or an option is not valid
+         * @param model this rank's copy of the model
+         * @param config DJL's configuration, which must name exactly one device
+         * @return the trainer, which you must close
+         * @throws IllegalArgumentException if the configuration does not have exactly one device, or an option is not
+         *     valid
+         * @throws MpiException if a rank has failed, or communication fails for another reason
          */
         public DataParallelTrainer build(Model model, TrainingConfig config) {
             GradientSynchronizer.Builder synchronizer = GradientSynchronizer.builder(mpi, communicator);

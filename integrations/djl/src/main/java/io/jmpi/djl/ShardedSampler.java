@@ -11,8 +11,19 @@ import java.util.stream.LongStream;
 
 /**
  * Gives each rank its share of every batch of a data set that all ranks hold. Each pass over the data set is an epoch
- * with a shuffle of its own, as {@link Sharding} makes it. All ranks get the same number of batches, and none is empty.
- * So an epoch's last batch is left out if it has fewer samples than there are ranks. Thread-safe.
+ * with its own shuffle, which {@link Sharding} makes. This class is thread-safe. In this example, {@code features} and
+ * {@code labels} are the same {@code NDArray}s on all ranks.
+ *
+ * {@snippet :
+ * ArrayDataset dataset = new ArrayDataset.Builder()
+ *         .setData(features)
+ *         .optLabels(labels)
+ *         .setSampling(new ShardedSampler(world, 256, 42))
+ *         .build();
+ * }
+ *
+ * <p>All ranks get the same number of batches, and no batch is empty. So an epoch's last batch is left out if it has
+ * fewer samples than there are ranks.
  */
 public final class ShardedSampler implements Sampler {
     private final int rank;
@@ -22,10 +33,12 @@ public final class ShardedSampler implements Sampler {
     private final AtomicLong epochs = new AtomicLong();
 
     /**
-     * Makes no collective call.
+     * Makes a sampler, without communicating with other ranks.
      *
-     * @param batchSize counts the samples of all ranks together
-     * @param seed must be the same on all ranks
+     * @param communicator the ranks that train together
+     * @param batchSize the number of samples in a step, for all ranks together; at least the number of ranks
+     * @param seed determines the shuffles, and must be the same on all ranks
+     * @throws IllegalArgumentException if {@code batchSize} is less than the number of ranks
      */
     public ShardedSampler(Communicator communicator, int batchSize, long seed) {
         this.rank = communicator.rank();
@@ -38,7 +51,13 @@ public final class ShardedSampler implements Sampler {
         }
     }
 
-    /** Starts the next epoch. All ranks must pass over the data set equally often, or their shuffles will differ. */
+    /**
+     * Starts the next epoch. All ranks must pass over the data set equally often, or their shuffles will differ.
+     *
+     * @param dataset the whole data set
+     * @return the indexes of this rank's samples, one list for each batch
+     * @throws IllegalArgumentException if the data set has fewer samples than there are ranks
+     */
     @Override
     public Iterator<List<Long>> sample(RandomAccessDataset dataset) {
         if (dataset.size() < size) {
@@ -55,7 +74,11 @@ public final class ShardedSampler implements Sampler {
                 .iterator();
     }
 
-    /** The most samples that a rank gets in a batch. */
+    /**
+     * Says how many samples a rank gets in a batch at most.
+     *
+     * @return the batch size divided by the number of ranks, rounded up
+     */
     @Override
     public int getBatchSize() {
         return Math.ceilDiv(batchSize, size);

@@ -1,7 +1,11 @@
 /**
- * Data-parallel training with the Deep Java Library. {@link io.jmpi.djl.DataParallelTrainer} takes the place of DJL's
- * trainer, and {@link io.jmpi.djl.ShardedSampler} gives each rank its share of a batch. The package uses only the
- * public API of jmpi and of DJL, and no class of any engine.
+ * Data-parallel training with the Deep Java Library (DJL). You start the same program several times, and each process,
+ * called a <em>rank</em>, trains a copy of the model on a different part of each batch.
+ *
+ * <p>A DJL program needs two changes. {@link io.jmpi.djl.DataParallelTrainer} takes the place of DJL's trainer, and
+ * averages the ranks' gradients in each step. {@link io.jmpi.djl.ShardedSampler} gives each rank its share of a batch.
+ * Both take an {@link io.jmpi.Communicator}, which is the group of ranks that train together, and which is usually the
+ * {@code world()} of {@link io.jmpi.Mpi}. The package uses no class of any particular DJL engine.
  */
 @NullMarked
 package io.jmpi.djl;
