@@ -1,200 +1,26 @@
 package mpi;
 
-import io.jmpi.compat.comm.CollOps;
-import io.jmpi.compat.comm.CommHandle;
 import io.jmpi.compat.comm.Mode;
 import io.jmpi.compat.data.BlockedBuffer;
-import io.jmpi.compat.data.BufferViewCache;
-import io.jmpi.compat.data.TypedBuffer;
-import io.jmpi.sys.DontInline;
 import org.jspecify.annotations.Nullable;
 
-/** The collectives of {@link Comm}. Those with a root come first, and the reductions last. */
-abstract class CollectiveCalls extends MessageCalls {
+/** The collectives of {@link Comm} in which each rank exchanges data with all ranks, or with its neighbours. */
+abstract class CollectiveCalls extends RootedCalls {
     CollectiveCalls(Errors errors) {
         super(errors);
     }
 
-    public void barrier() throws MPIException {
-        runColl(CollOps::barrier);
-    }
-
-    public Request iBarrier() throws MPIException {
-        return startColl(CollOps::barrier);
-    }
-
-    public void bcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        runColl(coll -> coll.broadcast(typed(buf, count, type), root));
-    }
-
-    public Request iBcast(@Nullable Object buf, int count, @Nullable Datatype type, int root) throws MPIException {
-        return startColl(coll -> coll.broadcast(typed(buf, count, type), root));
-    }
-
-    public void gather(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        runColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    public Request iGather(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        return startColl(
-                coll -> coll.gather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    /** {@code MPI_Gather}, in place at the root. Every other rank sends from the start of its buffer. */
-    public void gather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        runColl(coll -> coll.gather(null, typed(buf, count, type), root));
-    }
-
-    public Request iGather(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return startColl(coll -> coll.gather(null, typed(buf, count, type), root));
-    }
-
-    public void gatherv(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int @Nullable [] recvcounts,
-            int @Nullable [] rdispls,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        runColl(coll -> coll.gather(
-                typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root));
-    }
-
-    public Request iGatherv(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int @Nullable [] recvcounts,
-            int @Nullable [] rdispls,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        return startColl(coll -> coll.gather(
-                typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype), root));
-    }
-
-    /** {@code MPI_Gatherv} at the root, in place. */
-    public void gatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
-            throws MPIException {
-        runColl(coll -> coll.gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root));
-    }
-
-    public Request iGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype, int root)
-            throws MPIException {
-        return startColl(coll -> coll.gather(null, varying(recvbuf, recvcounts, rdispls, recvtype), root));
-    }
-
-    /** {@code MPI_Gatherv} at any rank but the root. */
-    public void gatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        runColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root));
-    }
-
-    public Request iGatherv(@Nullable Object sendbuf, int sendcount, Datatype sendtype, int root) throws MPIException {
-        return startColl(coll -> coll.gather(typed(sendbuf, sendcount, sendtype), BlockedBuffer.ABSENT, root));
-    }
-
-    public void scatter(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        runColl(coll -> coll.scatter(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    public Request iScatter(
-            @Nullable Object sendbuf,
-            int sendcount,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        return startColl(
-                coll -> coll.scatter(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    /** {@code MPI_Scatter}, in place at the root. Every other rank receives into the start of its buffer. */
-    public void scatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        runColl(coll -> coll.scatter(typed(buf, count, type), null, root));
-    }
-
-    public Request iScatter(@Nullable Object buf, int count, Datatype type, int root) throws MPIException {
-        return startColl(coll -> coll.scatter(typed(buf, count, type), null, root));
-    }
-
-    public void scatterv(
-            @Nullable Object sendbuf,
-            int @Nullable [] sendcounts,
-            int @Nullable [] sdispls,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        runColl(coll -> coll.scatter(
-                varying(sendbuf, sendcounts, sdispls, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    public Request iScatterv(
-            @Nullable Object sendbuf,
-            int @Nullable [] sendcounts,
-            int @Nullable [] sdispls,
-            @Nullable Datatype sendtype,
-            @Nullable Object recvbuf,
-            int recvcount,
-            @Nullable Datatype recvtype,
-            int root)
-            throws MPIException {
-        return startColl(coll -> coll.scatter(
-                varying(sendbuf, sendcounts, sdispls, sendtype), typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    /** {@code MPI_Scatterv} at the root, in place. */
-    public void scatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
-            throws MPIException {
-        runColl(coll -> coll.scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root));
-    }
-
-    public Request iScatterv(@Nullable Object sendbuf, int[] sendcounts, int[] sdispls, Datatype sendtype, int root)
-            throws MPIException {
-        return startColl(coll -> coll.scatter(varying(sendbuf, sendcounts, sdispls, sendtype), null, root));
-    }
-
-    /** {@code MPI_Scatterv} at any rank but the root. */
-    public void scatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        runColl(coll -> coll.scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root));
-    }
-
-    public Request iScatterv(@Nullable Object recvbuf, int recvcount, Datatype recvtype, int root) throws MPIException {
-        return startColl(coll -> coll.scatter(BlockedBuffer.ABSENT, typed(recvbuf, recvcount, recvtype), root));
-    }
-
+    /**
+     * Gives all ranks the block of every rank, in the order of the ranks ({@code MPI_Allgather}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcount the number of elements from each rank
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -206,6 +32,18 @@ abstract class CollectiveCalls extends MessageCalls {
         runColl(coll -> coll.allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
+    /**
+     * Starts to give all ranks the block of every rank, in the order of the ranks ({@code MPI_Iallgather}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcount the number of elements from each rank
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -218,15 +56,43 @@ abstract class CollectiveCalls extends MessageCalls {
                 coll -> coll.allGather(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
-    /** {@code MPI_Allgather} in place. */
+    /**
+     * Gives all ranks the block of every rank, in place ({@code MPI_Allgather}).
+     *
+     * @param buf has room for all blocks, and holds this rank's own in its place
+     * @param count the number of elements in one block
+     * @param type the datatype of the elements
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
         runColl(coll -> coll.allGather(null, typed(buf, count, type)));
     }
 
+    /**
+     * Starts to give all ranks the block of every rank, in place ({@code MPI_Iallgather}).
+     *
+     * @param buf has room for all blocks, and holds this rank's own in its place
+     * @param count the number of elements in one block
+     * @param type the datatype of the elements
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllGather(@Nullable Object buf, int count, Datatype type) throws MPIException {
         return startColl(coll -> coll.allGather(null, typed(buf, count, type)));
     }
 
+    /**
+     * Gives all ranks the block of every rank, with blocks of different lengths ({@code MPI_Allgatherv}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -240,6 +106,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 coll.allGather(typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
+    /**
+     * Starts to give all ranks the block of every rank, with blocks of different lengths ({@code MPI_Iallgatherv}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -253,17 +132,46 @@ abstract class CollectiveCalls extends MessageCalls {
                 coll.allGather(typed(sendbuf, sendcount, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** {@code MPI_Allgatherv} in place. */
+    /**
+     * Gives all ranks every block in place, with blocks of different lengths ({@code MPI_Allgatherv}).
+     *
+     * @param recvbuf receives the blocks, and holds this rank's own in its place
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
             throws MPIException {
         runColl(coll -> coll.allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
+    /**
+     * Starts to give all ranks every block in place, with blocks of different lengths ({@code MPI_Iallgatherv}).
+     *
+     * @param recvbuf receives the blocks, and holds this rank's own in its place
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllGatherv(@Nullable Object recvbuf, int[] recvcounts, int[] rdispls, Datatype recvtype)
             throws MPIException {
         return startColl(coll -> coll.allGather(null, varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
+    /**
+     * Sends a separate block from every rank to every rank ({@code MPI_Alltoall}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcount the number of elements for each rank
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcount the number of elements from each rank
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -275,6 +183,18 @@ abstract class CollectiveCalls extends MessageCalls {
         runColl(coll -> coll.allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
+    /**
+     * Starts to send a separate block from every rank to every rank ({@code MPI_Ialltoall}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcount the number of elements for each rank
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcount the number of elements from each rank
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -287,6 +207,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 coll -> coll.allToAll(typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype)));
     }
 
+    /**
+     * Sends a block of its own length from every rank to every rank ({@code MPI_Alltoallv}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in elements
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -301,6 +234,20 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
+    /**
+     * Starts to send a block of its own length from every rank to every rank ({@code MPI_Ialltoallv}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in elements
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -315,7 +262,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(sendbuf, sendcounts, sdispls, sendtype), varying(recvbuf, recvcounts, rdispls, recvtype)));
     }
 
-    /** {@code MPI_Alltoallw}, whose displacements are in bytes. */
+    /**
+     * Sends a block of its own length and datatype from every rank to every rank ({@code MPI_Alltoallw}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in bytes
+     * @param sendtypes the datatype of each block that is sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in bytes
+     * @param recvtypes the datatype of each block that is received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void allToAllw(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -330,6 +289,20 @@ abstract class CollectiveCalls extends MessageCalls {
                 mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes)));
     }
 
+    /**
+     * Starts to send a block of its own length and datatype from every rank to every rank ({@code MPI_Ialltoallw}).
+     *
+     * @param sendbuf one block for each rank
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in bytes
+     * @param sendtypes the datatype of each block that is sent
+     * @param recvbuf receives one block from each rank
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in bytes
+     * @param recvtypes the datatype of each block that is received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iAllToAllw(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -344,6 +317,18 @@ abstract class CollectiveCalls extends MessageCalls {
                 mixed(sendbuf, sendcounts, sdispls, sendtypes), mixed(recvbuf, recvcounts, rdispls, recvtypes)));
     }
 
+    /**
+     * Sends one block to all neighbours in a grid or graph, and receives one from each
+     * ({@code MPI_Neighbor_allgather}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcount the number of elements from each neighbour
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void neighborAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -358,6 +343,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 typed(recvbuf, recvcount, recvtype));
     }
 
+    /**
+     * Starts to send one block to all neighbours in a grid or graph, and receive one from each
+     * ({@code MPI_Ineighbor_allgather}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcount the number of elements from each neighbour
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iNeighborAllGather(
             @Nullable Object sendbuf,
             int sendcount,
@@ -372,6 +370,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 typed(recvbuf, recvcount, recvtype));
     }
 
+    /**
+     * Sends one block to all neighbours, and receives one of its own length from each
+     * ({@code MPI_Neighbor_allgatherv}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void neighborAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -387,6 +398,20 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
+    /**
+     * Starts to send one block to all neighbours, and receive one of its own length from each
+     * ({@code MPI_Ineighbor_allgatherv}).
+     *
+     * @param sendbuf this rank's block
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives the blocks
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iNeighborAllGatherv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -402,6 +427,17 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
+    /**
+     * Exchanges a separate block with each neighbour in a grid or graph ({@code MPI_Neighbor_alltoall}).
+     *
+     * @param sendbuf one block for each neighbour
+     * @param sendcount the number of elements for each neighbour
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each neighbour
+     * @param recvcount the number of elements from each neighbour
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void neighborAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -413,6 +449,18 @@ abstract class CollectiveCalls extends MessageCalls {
         exchange("neighborAllToAll", typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype));
     }
 
+    /**
+     * Starts to exchange a separate block with each neighbour in a grid or graph ({@code MPI_Ineighbor_alltoall}).
+     *
+     * @param sendbuf one block for each neighbour
+     * @param sendcount the number of elements for each neighbour
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each neighbour
+     * @param recvcount the number of elements from each neighbour
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iNeighborAllToAll(
             @Nullable Object sendbuf,
             int sendcount,
@@ -425,6 +473,19 @@ abstract class CollectiveCalls extends MessageCalls {
                 "neighborAllToAll", typed(sendbuf, sendcount, sendtype), typed(recvbuf, recvcount, recvtype));
     }
 
+    /**
+     * Exchanges a block of its own length with each neighbour ({@code MPI_Neighbor_alltoallv}).
+     *
+     * @param sendbuf one block for each neighbour
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in elements
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each neighbour
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public void neighborAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -441,6 +502,20 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
+    /**
+     * Starts to exchange a block of its own length with each neighbour ({@code MPI_Ineighbor_alltoallv}).
+     *
+     * @param sendbuf one block for each neighbour
+     * @param sendcounts the number of elements in each block that is sent
+     * @param sdispls where each block starts in {@code sendbuf}, in elements
+     * @param sendtype the datatype of the elements that are sent
+     * @param recvbuf receives one block from each neighbour
+     * @param recvcounts the number of elements in each block that is received
+     * @param rdispls where each block starts in {@code recvbuf}, in elements
+     * @param recvtype the datatype of the elements that are received
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, the ranks disagree, or communication fails
+     */
     public Request iNeighborAllToAllv(
             @Nullable Object sendbuf,
             int[] sendcounts,
@@ -457,89 +532,6 @@ abstract class CollectiveCalls extends MessageCalls {
                 varying(recvbuf, recvcounts, rdispls, recvtype));
     }
 
-    public void reduce(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op, int root)
-            throws MPIException {
-        runColl(coll -> coll.reduce(Op.operands(sendbuf, recvbuf, type, op), count, root));
-    }
-
-    public Request iReduce(
-            @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op, int root)
-            throws MPIException {
-        return startColl(coll -> coll.reduce(Op.operands(sendbuf, recvbuf, type, op), count, root));
-    }
-
-    /** {@code MPI_Reduce} in place at the root. */
-    public void reduce(@Nullable Object buf, int count, Datatype type, Op op, int root) throws MPIException {
-        runColl(coll -> coll.inPlace("reduce").reduce(Op.operands(buf, buf, type, op), count, root));
-    }
-
-    public Request iReduce(@Nullable Object buf, int count, Datatype type, Op op, int root) throws MPIException {
-        return startColl(coll -> coll.inPlace("reduce").reduce(Op.operands(buf, buf, type, op), count, root));
-    }
-
-    public void allReduce(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        if (!tryAllReduce(sendbuf, recvbuf, count, type, op)) {
-            runColl(coll -> coll.allReduce(Op.operands(sendbuf, recvbuf, type, op), count));
-        }
-    }
-
-    public Request iAllReduce(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        return startColl(coll -> coll.allReduce(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    /** {@code MPI_Allreduce} in place. */
-    public void allReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        if (!tryAllReduce(buf, buf, count, type, op)) {
-            runColl(coll -> coll.inPlace("allReduce").allReduce(Op.operands(buf, buf, type, op), count));
-        }
-    }
-
-    public Request iAllReduce(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return startColl(coll -> coll.inPlace("allReduce").allReduce(Op.operands(buf, buf, type, op), count));
-    }
-
-    public void reduceScatter(@Nullable Object sendbuf, @Nullable Object recvbuf, int[] counts, Datatype type, Op op)
-            throws MPIException {
-        runColl(coll -> coll.reduceScatter(Op.operands(sendbuf, recvbuf, type, op), counts));
-    }
-
-    public Request iReduceScatter(
-            @Nullable Object sendbuf, @Nullable Object recvbuf, int[] counts, Datatype type, Op op)
-            throws MPIException {
-        return startColl(coll -> coll.reduceScatter(Op.operands(sendbuf, recvbuf, type, op), counts));
-    }
-
-    /** {@code MPI_Reduce_scatter} in place, which leaves the result at the start. */
-    public void reduceScatter(@Nullable Object buf, int[] counts, Datatype type, Op op) throws MPIException {
-        runColl(coll -> coll.inPlace("reduceScatter").reduceScatter(Op.operands(buf, buf, type, op), counts));
-    }
-
-    public Request iReduceScatter(@Nullable Object buf, int[] counts, Datatype type, Op op) throws MPIException {
-        return startColl(coll -> coll.inPlace("reduceScatter").reduceScatter(Op.operands(buf, buf, type, op), counts));
-    }
-
-    public void reduceScatterBlock(@Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op)
-            throws MPIException {
-        runColl(coll -> coll.reduceScatterBlock(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    public Request iReduceScatterBlock(
-            @Nullable Object sendbuf, @Nullable Object recvbuf, int count, Datatype type, Op op) throws MPIException {
-        return startColl(coll -> coll.reduceScatterBlock(Op.operands(sendbuf, recvbuf, type, op), count));
-    }
-
-    /** {@code MPI_Reduce_scatter_block} in place, which leaves the result at the start. */
-    public void reduceScatterBlock(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        runColl(coll -> coll.inPlace("reduceScatterBlock").reduceScatterBlock(Op.operands(buf, buf, type, op), count));
-    }
-
-    public Request iReduceScatterBlock(@Nullable Object buf, int count, Datatype type, Op op) throws MPIException {
-        return startColl(
-                coll -> coll.inPlace("reduceScatterBlock").reduceScatterBlock(Op.operands(buf, buf, type, op), count));
-    }
-
     private void exchange(String call, BlockedBuffer in, BlockedBuffer out) throws MPIException {
         run(handle -> handle.neighborhood().exchange(call, in, out, Mode.BLOCKING));
     }
@@ -550,39 +542,5 @@ abstract class CollectiveCalls extends MessageCalls {
 
     private static BlockedBuffer mixed(@Nullable Object buffer, int[] counts, int[] displacements, Datatype[] types) {
         return BlockedBuffer.mixed(buffer, counts, displacements, rank -> Datatype.geometryOf(types[rank]));
-    }
-
-    /** A buffer argument whose basic type the ranks must agree on. */
-    private static TypedBuffer typed(@Nullable Object buffer, int count, @Nullable Datatype type) {
-        return new TypedBuffer(buffer, count, Datatype.geometryOf(type).typed());
-    }
-
-    private static BlockedBuffer varying(
-            @Nullable Object buffer, int @Nullable [] counts, int @Nullable [] displacements, @Nullable Datatype type) {
-        return BlockedBuffer.varying(buffer, counts, displacements, Datatype.geometryOf(type));
-    }
-
-    /**
-     * The short way for the commonest collective: a predefined operator on ints, longs, floats or doubles, within one
-     * group. Returns false for any other call, and then nothing has happened.
-     */
-    @DontInline
-    private boolean tryAllReduce(
-            @Nullable Object in, @Nullable Object out, int count, @Nullable Datatype type, @Nullable Op op) {
-        CommHandle current = handle;
-        io.jmpi.Datatype numbers = Datatype.geometryOf(type).numbers;
-        io.jmpi.Op arithmetic = op == null ? null : op.arithmetic;
-        if (current == null || current.isInter() || numbers == null || arithmetic == null || count <= 0) {
-            return false;
-        }
-        try {
-            current.communicator.allReduce(
-                    BufferViewCache.values(in, count, numbers),
-                    BufferViewCache.values(out, count, numbers),
-                    arithmetic);
-            return true;
-        } catch (RuntimeException e) {
-            throw errors.raise(e);
-        }
     }
 }

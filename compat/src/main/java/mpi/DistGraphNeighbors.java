@@ -11,7 +11,10 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
-/** The edges that lead to and from one rank of a distributed graph. Without weights, each weighs 0. */
+/**
+ * The edges that lead to and from one rank of a distributed graph, as {@link GraphComm#getDistGraphNeighbors} returns
+ * them.
+ */
 public final class DistGraphNeighbors {
     /** An edge travels as its source, its destination and its weight. */
     private static final int SOURCE = 0;
@@ -59,30 +62,73 @@ public final class DistGraphNeighbors {
                 weights == null ? null : select(all, WEIGHT, SOURCE, rank));
     }
 
+    /**
+     * Counts the edges that lead to this rank.
+     *
+     * @return their number
+     */
     public int getInDegree() {
         return sources.length;
     }
 
+    /**
+     * Counts the edges that lead from this rank.
+     *
+     * @return their number
+     */
     public int getOutDegree() {
         return destinations.length;
     }
 
+    /**
+     * Tells whether the edges have weights.
+     *
+     * @return true if the graph was made with weights
+     */
     public boolean isWeighted() {
         return weighted;
     }
 
+    /**
+     * Tells where an incoming edge starts.
+     *
+     * @param i the edge, from 0 to {@code getInDegree() - 1}
+     * @return the rank at its start
+     * @throws IndexOutOfBoundsException if {@code i} is out of range
+     */
     public int getSource(int i) {
         return sources[i];
     }
 
+    /**
+     * Returns the weight of an incoming edge.
+     *
+     * @param i the edge, from 0 to {@code getInDegree() - 1}
+     * @return its weight, or 0 in a graph without weights
+     * @throws IndexOutOfBoundsException if {@code i} is out of range
+     */
     public int getSourceWeight(int i) {
         return sourceWeights[i];
     }
 
+    /**
+     * Tells where an outgoing edge ends.
+     *
+     * @param i the edge, from 0 to {@code getOutDegree() - 1}
+     * @return the rank at its end
+     * @throws IndexOutOfBoundsException if {@code i} is out of range
+     */
     public int getDestination(int i) {
         return destinations[i];
     }
 
+    /**
+     * Returns the weight of an outgoing edge.
+     *
+     * @param i the edge, from 0 to {@code getOutDegree() - 1}
+     * @return its weight, or 0 in a graph without weights
+     * @throws IndexOutOfBoundsException if {@code i} is out of range
+     */
     public int getDestinationWeight(int i) {
         return destinationWeights[i];
     }

@@ -1,6 +1,10 @@
 package mpi;
 
-/** What an error does: it ends the job, or is thrown as an {@link MPIException}. The constants are in {@link MPI}. */
+/**
+ * Says what happens when a call fails: the job ends, or the call throws an {@link MPIException}. The handlers are the
+ * constants {@link MPI#ERRORS_ARE_FATAL}, {@link MPI#ERRORS_ABORT} and {@link MPI#ERRORS_RETURN}. Each communicator,
+ * window and file has its own, and other calls use that of {@link MPI#COMM_WORLD}.
+ */
 public final class Errhandler {
     static final Errhandler FATAL = new Errhandler("ERRORS_ARE_FATAL");
     static final Errhandler ABORT = new Errhandler("ERRORS_ABORT");
@@ -12,6 +16,11 @@ public final class Errhandler {
         this.name = name;
     }
 
+    /**
+     * Names the handler.
+     *
+     * @return the name of its constant
+     */
     @Override
     public String toString() {
         return name;

@@ -16,7 +16,16 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An ordered set of processes, which may be of several worlds. No call here involves another process. */
+/**
+ * An ordered set of processes, from which a communicator can be made. The processes may belong to several worlds. No
+ * method of this class communicates.
+ *
+ * {@snippet :
+ * Group workers = MPI.COMM_WORLD.getGroup().excl(new int[] {0});
+ * Intracomm comm = MPI.COMM_WORLD.create(workers); // Rank 0 gets a null communicator.
+ * workers.free();
+ * }
+ */
 public final class Group implements Freeable {
     private @Nullable List<ProcessId> members;
 
@@ -57,18 +66,33 @@ public final class Group implements Freeable {
         return Set.copyOf(one).equals(Set.copyOf(other)) ? MPI.SIMILAR : MPI.UNEQUAL;
     }
 
+    /**
+     * Counts the processes ({@code MPI_Group_size}).
+     *
+     * @return their number
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public int getSize() throws MPIException {
         return Errors.WORLD.call(() -> membersOf(this).size());
     }
 
-    /** The caller's rank, or {@link MPI#UNDEFINED}. */
+    /**
+     * Returns this process's position in the group ({@code MPI_Group_rank}).
+     *
+     * @return its rank, or {@link MPI#UNDEFINED} if it is not a member
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public int getRank() throws MPIException {
         int rank = Errors.WORLD.call(
                 () -> membersOf(this).indexOf(Session.universe().home.self()));
         return rank < 0 ? MPI.UNDEFINED : rank;
     }
 
-    /** {@link MPI#GROUP_EMPTY} stays as it is. */
+    /**
+     * Releases this group ({@code MPI_Group_free}). {@link MPI#GROUP_EMPTY} stays usable.
+     *
+     * @throws MPIException if it has been freed already
+     */
     @Override
     public void free() throws MPIException {
         Errors.WORLD.run(() -> membersOf(this));
@@ -77,10 +101,24 @@ public final class Group implements Freeable {
         }
     }
 
+    /**
+     * Tells whether this is {@code MPI_GROUP_NULL}.
+     *
+     * @return true if it has been freed
+     */
     public boolean isNull() {
         return members == null;
     }
 
+    /**
+     * Finds the ranks that some processes of one group have in another ({@code MPI_Group_translate_ranks}).
+     *
+     * @param group1 the first group
+     * @param ranks1 ranks of the first group, or {@link MPI#PROC_NULL}, which stays as it is
+     * @param group2 the second group
+     * @return their ranks in the second group, with {@link MPI#UNDEFINED} for a process that is not in it
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public static int[] translateRanks(Group group1, int[] ranks1, Group group2) throws MPIException {
         return Errors.WORLD.call(() -> {
             int[] all = ranksOf(membersOf(group1), membersOf(group2));
@@ -92,38 +130,98 @@ public final class Group implements Freeable {
         });
     }
 
-    /** Returns {@link MPI#IDENT}, {@link MPI#SIMILAR} or {@link MPI#UNEQUAL}. */
+    /**
+     * Compares two groups ({@code MPI_Group_compare}).
+     *
+     * @param group1 the first group
+     * @param group2 the second group
+     * @return {@link MPI#IDENT} for the same processes in the same order, {@link MPI#SIMILAR} for another order, and
+     *     otherwise {@link MPI#UNEQUAL}
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public static int compare(Group group1, Group group2) throws MPIException {
         return Errors.WORLD.call(() -> likeness(membersOf(group1), membersOf(group2)));
     }
 
+    /**
+     * Makes a group of the first group's processes, followed by those that are only in the second
+     * ({@code MPI_Group_union}).
+     *
+     * @param group1 the first group
+     * @param group2 the second group
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public static Group union(Group group1, Group group2) throws MPIException {
         return of(() -> Stream.concat(membersOf(group1).stream(), membersOf(group2).stream())
                 .distinct());
     }
 
+    /**
+     * Makes a group of the processes that are in both groups, in the order of the first
+     * ({@code MPI_Group_intersection}).
+     *
+     * @param group1 the first group
+     * @param group2 the second group
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public static Group intersection(Group group1, Group group2) throws MPIException {
         return of(() -> membersOf(group1).stream().filter(Set.copyOf(membersOf(group2))::contains));
     }
 
+    /**
+     * Makes a group of the first group's processes that are not in the second ({@code MPI_Group_difference}).
+     *
+     * @param group1 the first group
+     * @param group2 the second group
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public static Group difference(Group group1, Group group2) throws MPIException {
         return of(() -> without(membersOf(group1), membersOf(group2)));
     }
 
+    /**
+     * Makes a group of the listed ranks, in the order of the list ({@code MPI_Group_incl}).
+     *
+     * @param ranks ranks of this group, each at most once
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public Group incl(int[] ranks) throws MPIException {
         return of(() -> pick(IntStream.of(ranks)).stream());
     }
 
+    /**
+     * Makes a group of all ranks but the listed ones ({@code MPI_Group_excl}).
+     *
+     * @param ranks ranks of this group, each at most once
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public Group excl(int[] ranks) throws MPIException {
         return of(() -> without(membersOf(this), pick(IntStream.of(ranks))));
     }
 
-    /** Each range is a first rank, a last rank and a stride. */
+    /**
+     * Makes a group of the ranks in some ranges ({@code MPI_Group_range_incl}).
+     *
+     * @param ranges triples of a first rank, a last rank and a stride, which name each rank at most once
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public Group rangeIncl(int[][] ranges) throws MPIException {
         return of(() -> pick(Stream.of(ranges).flatMapToInt(Group::expand)).stream());
     }
 
-    /** Each range is a first rank, a last rank and a stride. */
+    /**
+     * Makes a group of all ranks but those in some ranges ({@code MPI_Group_range_excl}).
+     *
+     * @param ranges triples of a first rank, a last rank and a stride, which name each rank at most once
+     * @return the new group
+     * @throws MPIException if a group has been freed, or an argument is not valid
+     */
     public Group rangeExcl(int[][] ranges) throws MPIException {
         return of(() -> without(membersOf(this), pick(Stream.of(ranges).flatMapToInt(Group::expand))));
     }

@@ -12,10 +12,24 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Hints, as keys with values, in the order in which they were first set. */
+/**
+ * A map of hints, which some calls take as an argument. It keeps its keys in the order in which they were first set.
+ * jmpi acts only on {@code no_locks} for a window and {@code wdir} for a spawn, and refuses the keys that ask for a
+ * spawn on another host.
+ *
+ * {@snippet :
+ * Info info = new Info();
+ * info.set("wdir", "results");
+ * }
+ */
 public final class Info implements Freeable, Cloneable {
     private volatile @Nullable Map<String, String> entries;
 
+    /**
+     * Makes an empty map ({@code MPI_Info_create}).
+     *
+     * @throws MPIException never; Open MPI's API declares it
+     */
     public Info() throws MPIException {
         this(Map.of());
     }
@@ -35,6 +49,13 @@ public final class Info implements Freeable, Cloneable {
         return info == null || info.isNull() ? Map.of() : new LinkedHashMap<>(info.entries());
     }
 
+    /**
+     * Sets a hint, and replaces any earlier value ({@code MPI_Info_set}).
+     *
+     * @param key 1 to 35 characters
+     * @param value 1 to 255 characters
+     * @throws MPIException if a length is out of range, or this object has been freed
+     */
     public void set(String key, String value) throws MPIException {
         Errors.WORLD.run(() -> entries()
                 .put(
@@ -42,11 +63,23 @@ public final class Info implements Freeable, Cloneable {
                         checkLength(value, "value", MPI.MAX_INFO_VAL, ERR_INFO_VALUE)));
     }
 
-    /** Returns null if the key has no value. */
+    /**
+     * Returns the value of a hint ({@code MPI_Info_get}).
+     *
+     * @param key the key
+     * @return the value, or null if the key has none
+     * @throws MPIException if this object has been freed
+     */
     public @Nullable String get(String key) throws MPIException {
         return Errors.WORLD.<@Nullable String>call(() -> entries().get(key));
     }
 
+    /**
+     * Removes a hint ({@code MPI_Info_delete}).
+     *
+     * @param key the key
+     * @throws MPIException if the key has no value, or this object has been freed
+     */
     public void delete(String key) throws MPIException {
         Errors.WORLD.run(() -> {
             if (entries().remove(key) == null) {
@@ -55,23 +88,52 @@ public final class Info implements Freeable, Cloneable {
         });
     }
 
+    /**
+     * Counts the hints ({@code MPI_Info_get_nkeys}).
+     *
+     * @return their number
+     * @throws MPIException if this object has been freed
+     */
     public int size() throws MPIException {
         return Errors.WORLD.call(() -> entries().size());
     }
 
+    /**
+     * Returns one of the keys ({@code MPI_Info_get_nthkey}).
+     *
+     * @param i its position, from 0 to {@code size() - 1}
+     * @return the key
+     * @throws MPIException if there is no such position, or this object has been freed
+     */
     public String getKey(int i) throws MPIException {
         return Errors.WORLD.call(() -> List.copyOf(entries().keySet()).get(i));
     }
 
+    /**
+     * Copies the hints ({@code MPI_Info_dup}).
+     *
+     * @return the copy
+     * @throws MPIException if this object has been freed
+     */
     public Info dup() throws MPIException {
         return Errors.WORLD.call(() -> new Info(entries()));
     }
 
+    /**
+     * Copies the hints, as {@link #dup} does.
+     *
+     * @return the copy
+     */
     @Override
     public Info clone() {
         return dup();
     }
 
+    /**
+     * Releases this object ({@code MPI_Info_free}).
+     *
+     * @throws MPIException if this object has been freed
+     */
     @Override
     public void free() throws MPIException {
         Errors.WORLD.run(() -> {
@@ -80,6 +142,11 @@ public final class Info implements Freeable, Cloneable {
         });
     }
 
+    /**
+     * Tells whether this is {@code MPI_INFO_NULL}.
+     *
+     * @return true if it is {@link MPI#INFO_NULL} or has been freed
+     */
     public boolean isNull() {
         return entries == null;
     }

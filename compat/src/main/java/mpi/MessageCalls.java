@@ -18,7 +18,17 @@ abstract class MessageCalls extends CommState {
         super(errors);
     }
 
-    /** {@code MPI_Send}. A message of up to 64 KiB is copied if need be, so its send does not wait for the receive. */
+    /**
+     * Sends a message, and returns when the buffer may be used again ({@code MPI_Send}). A message of up to 64 KiB is
+     * copied if need be, so its send does not wait for the receive.
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public void send(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         // This call, recv and sendRecv set the latency, and so avoid the lambda that the other calls use.
         try {
@@ -33,6 +43,17 @@ abstract class MessageCalls extends CommState {
         }
     }
 
+    /**
+     * Waits for a message, and receives it ({@code MPI_Recv}).
+     *
+     * @param buf receives the message
+     * @param count the most elements that may arrive
+     * @param type the datatype of the elements
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param tag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the message's source, tag and length
+     * @throws MPIException if an argument is not valid, the message does not fit, or communication fails
+     */
     public Status recv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         try {
             CommHandle handle = handle();
@@ -49,20 +70,69 @@ abstract class MessageCalls extends CommState {
         }
     }
 
+    /**
+     * Copies a message and sends the copy, without waiting for the receive ({@code MPI_Bsend}). A message of over 4 KiB
+     * must fit the buffer that was given to {@link MPI#attachBuffer}.
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public void bSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         run(handle -> sendBuffered(
                 handle, message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
+    /**
+     * Sends a message, and waits until the other rank has started to receive it ({@code MPI_Ssend}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public void sSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         run(handle -> handle.communicator.ssend(
                 message(dest, buf, count, type), handle.destination(dest), CommHandle.sendTag(tag)));
     }
 
+    /**
+     * Sends a message whose receive has been started already ({@code MPI_Rsend}). In jmpi it is the same as
+     * {@code send}.
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public void rSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         send(buf, count, type, dest, tag);
     }
 
+    /**
+     * Sends one message and receives another at the same time ({@code MPI_Sendrecv}). Ranks that all send to each other
+     * with this call cannot block each other.
+     *
+     * @param sendbuf this rank's values
+     * @param sendcount the number of elements to send
+     * @param sendtype the datatype of the elements that are sent
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param sendtag labels the message that is sent; 0 or more
+     * @param recvbuf receives the values
+     * @param recvcount the most elements that may arrive
+     * @param recvtype the datatype of the elements that are received
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param recvtag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the received message's source, tag and length
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Status sendRecv(
             @Nullable Object sendbuf,
             int sendcount,
@@ -92,28 +162,97 @@ abstract class MessageCalls extends CommState {
         }
     }
 
+    /**
+     * Sends the contents of a buffer, and receives a message into the same buffer ({@code MPI_Sendrecv_replace}).
+     *
+     * @param buf the values to send, which the received ones replace
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param sendtag labels the message that is sent; 0 or more
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param recvtag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the received message's source, tag and length
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Status sendRecvReplace(
             @Nullable Object buf, int count, Datatype type, int dest, int sendtag, int source, int recvtag)
             throws MPIException {
         return sendRecv(buf, count, type, dest, sendtag, buf, count, type, source, recvtag);
     }
 
+    /**
+     * Starts to send a message, as {@code send} does ({@code MPI_Isend}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Request iSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
+    /**
+     * Starts to send a copy of a message, as {@code bSend} does ({@code MPI_Ibsend}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Request ibSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
     }
 
+    /**
+     * Starts a send that is complete only once the other rank has started to receive it ({@code MPI_Issend}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Request isSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return startSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
     }
 
+    /**
+     * Starts to send a message whose receive has been started already ({@code MPI_Irsend}). In jmpi it is the same as
+     * {@code iSend}.
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Request irSend(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return iSend(buf, count, type, dest, tag);
     }
 
+    /**
+     * Starts to receive a message ({@code MPI_Irecv}).
+     *
+     * @param buf receives the message
+     * @param count the most elements that may arrive
+     * @param type the datatype of the elements
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param tag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the request to wait for before you touch the buffers
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Request iRecv(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return start(
                 StatusMaker::receiving,
@@ -121,22 +260,77 @@ abstract class MessageCalls extends CommState {
                         room(source, buf, count, type), handle.source(source), CommHandle.receiveTag(tag))));
     }
 
+    /**
+     * Prepares a {@code send} that can be started many times ({@code MPI_Send_init}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return an inactive request, which {@link Prequest#start} starts
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Prequest sendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(StandardSends::start, buf, count, type, dest, tag);
     }
 
+    /**
+     * Prepares a {@code bSend} that can be started many times ({@code MPI_Bsend_init}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return an inactive request, which {@link Prequest#start} starts
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Prequest bSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(MessageCalls::sendBuffered, buf, count, type, dest, tag);
     }
 
+    /**
+     * Prepares an {@code sSend} that can be started many times ({@code MPI_Ssend_init}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return an inactive request, which {@link Prequest#start} starts
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Prequest sSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return prepareSend(MessageCalls::sendSynchronous, buf, count, type, dest, tag);
     }
 
+    /**
+     * Prepares an {@code rSend} that can be started many times ({@code MPI_Rsend_init}).
+     *
+     * @param buf the values to send
+     * @param count the number of elements; 0 or more
+     * @param type the datatype of the elements
+     * @param dest the rank to send to, or {@link MPI#PROC_NULL}
+     * @param tag labels the message; 0 or more
+     * @return an inactive request, which {@link Prequest#start} starts
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Prequest rSendInit(@Nullable Object buf, int count, Datatype type, int dest, int tag) throws MPIException {
         return sendInit(buf, count, type, dest, tag);
     }
 
+    /**
+     * Prepares a {@code recv} that can be started many times ({@code MPI_Recv_init}).
+     *
+     * @param buf receives the message
+     * @param count the most elements that may arrive
+     * @param type the datatype of the elements
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param tag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return an inactive request, which {@link Prequest#start} starts
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Prequest recvInit(@Nullable Object buf, int count, Datatype type, int source, int tag) throws MPIException {
         return query(handle -> {
             MpiBuffer room = room(source, buf, count, type);
@@ -150,19 +344,44 @@ abstract class MessageCalls extends CommState {
         });
     }
 
+    /**
+     * Waits for a message, and describes it without receiving it ({@code MPI_Probe}).
+     *
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param tag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the message's source, tag and length
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public Status probe(int source, int tag) throws MPIException {
         return query(handle ->
                 Status.ofReceive(handle.communicator.probe(handle.source(source), CommHandle.receiveTag(tag)), handle));
     }
 
-    /** {@code MPI_Iprobe}. Returns null if there is no such message. */
+    /**
+     * Describes a message that has arrived, without waiting and without receiving it ({@code MPI_Iprobe}).
+     *
+     * @param source the rank to receive from, {@link MPI#ANY_SOURCE} or {@link MPI#PROC_NULL}
+     * @param tag the tag to accept, or {@link MPI#ANY_TAG}
+     * @return the message's source, tag and length, or null if there is no such message
+     * @throws MPIException if an argument is not valid, or communication fails
+     */
     public @Nullable Status iProbe(int source, int tag) throws MPIException {
         return poll(handle -> handle.communicator
                 .iprobe(handle.source(source), CommHandle.receiveTag(tag))
                 .map(status -> Status.ofReceive(status, handle)));
     }
 
-    /** {@code MPI_Pack}. Returns the position after the packed bytes. */
+    /**
+     * Copies values into a byte array, which can be sent as {@link MPI#PACKED} ({@code MPI_Pack}).
+     *
+     * @param inbuf the values
+     * @param incount the number of elements
+     * @param type the datatype of the elements
+     * @param outbuf receives the bytes
+     * @param position the index at which to start writing
+     * @return the index after the last byte written
+     * @throws MPIException if an argument is not valid, or the bytes do not fit
+     */
     public int pack(@Nullable Object inbuf, int incount, Datatype type, byte[] outbuf, int position)
             throws MPIException {
         return query(_ -> {
@@ -171,7 +390,17 @@ abstract class MessageCalls extends CommState {
         });
     }
 
-    /** {@code MPI_Unpack}. Returns the position after the packed bytes. */
+    /**
+     * Copies values out of a byte array that {@code pack} has filled ({@code MPI_Unpack}).
+     *
+     * @param inbuf the bytes
+     * @param position the index at which to start reading
+     * @param outbuf receives the values
+     * @param outcount the number of elements
+     * @param type the datatype of the elements
+     * @return the index after the last byte read
+     * @throws MPIException if an argument is not valid, or there are too few bytes
+     */
     public int unpack(byte[] inbuf, int position, @Nullable Object outbuf, int outcount, Datatype type)
             throws MPIException {
         return query(_ -> {
@@ -180,7 +409,14 @@ abstract class MessageCalls extends CommState {
         });
     }
 
-    /** {@code MPI_Pack_size}, in bytes. */
+    /**
+     * Tells how much room {@code pack} needs ({@code MPI_Pack_size}).
+     *
+     * @param incount the number of elements
+     * @param type the datatype of the elements
+     * @return the number of bytes
+     * @throws MPIException if an argument is not valid, or the result is too large for an {@code int}
+     */
     public int packSize(int incount, Datatype type) throws MPIException {
         return query(_ -> Math.toIntExact(Datatype.geometryOf(type).lengthOf(incount)));
     }

@@ -11,7 +11,15 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** How a reduction, or an accumulation into a window, combines elements. The predefined ones are in {@link MPI}. */
+/**
+ * An operator, which says how a reduction or an accumulation combines two values. The predefined operators, such as
+ * {@link MPI#SUM}, are constants of {@link MPI}. {@link UserFunction} shows how to make your own.
+ *
+ * {@snippet :
+ * double[] largest = {Math.random()};
+ * MPI.COMM_WORLD.allReduce(largest, 1, MPI.DOUBLE, MPI.MAX);
+ * }
+ */
 public final class Op implements Freeable {
     /** The runtime's operator if this is a predefined one that reduces every real number, and otherwise null. */
     final io.jmpi.@Nullable Op arithmetic;
@@ -48,7 +56,13 @@ public final class Op implements Freeable {
 
     private record Custom(UserFunction function) implements Definition {}
 
-    /** {@code MPI_Op_create}. */
+    /**
+     * Makes an operator from your own function ({@code MPI_Op_create}). Reductions accept it, but windows do not.
+     *
+     * @param function combines the values, and must be associative
+     * @param commute true if the order of the operands does not matter. If it is false, values are combined in the
+     *     order of the ranks
+     */
     public Op(UserFunction function, boolean commute) {
         this.arithmetic = null;
         this.commutative = commute;
@@ -83,10 +97,20 @@ public final class Op implements Freeable {
         };
     }
 
+    /**
+     * Tells whether the order of the operands may be changed ({@code MPI_Op_commutative}).
+     *
+     * @return true if it may
+     */
     public boolean isCommutative() {
         return commutative;
     }
 
+    /**
+     * Releases this operator ({@code MPI_Op_free}).
+     *
+     * @throws MPIException if it is predefined
+     */
     @Override
     public void free() throws MPIException {
         if (definition instanceof Predefined) {
@@ -95,6 +119,11 @@ public final class Op implements Freeable {
         definition = null;
     }
 
+    /**
+     * Tells whether this is {@code MPI_OP_NULL}.
+     *
+     * @return true if it has been freed
+     */
     public boolean isNull() {
         return definition == null;
     }

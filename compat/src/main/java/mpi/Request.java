@@ -13,9 +13,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operation in progress, which keeps its buffers alive even if it is freed. The call that reports it done makes it
- * null, or a {@link Prequest} inactive. Calls on an array pass over such requests, and over null elements. One thread
- * at a time may use a request.
+ * An operation that a nonblocking call has started. Do not touch its buffers until a {@code wait} or {@code test}
+ * method has reported it complete. The request then becomes null, or inactive if it is a {@link Prequest}.
+ *
+ * {@snippet :
+ * Comm world = MPI.COMM_WORLD;
+ * int next = (world.getRank() + 1) % world.getSize();
+ * int[] out = {world.getRank()};
+ * int[] in = new int[1];
+ * Request[] requests = {world.iRecv(in, 1, MPI.INT, MPI.ANY_SOURCE, 0), world.iSend(out, 1, MPI.INT, next, 0)};
+ * // Do other work here.
+ * Request.waitAll(requests);
+ * }
+ *
+ * <p>An operation keeps its buffers alive, even if its request is freed. Only one thread at a time may use a request.
+ * If a method that completes all or some requests throws for one of them, the error class is {@link MPI#ERR_IN_STATUS}.
  */
 public class Request implements Freeable {
     final Errors errors;
@@ -51,7 +63,12 @@ public class Request implements Freeable {
         return new Request(Errors.WORLD, _ -> status, Pending.DONE);
     }
 
-    /** The operation goes on. Freeing a null request does nothing. */
+    /**
+     * Releases this request, and lets its operation go on ({@code MPI_Request_free}). Freeing a null request does
+     * nothing.
+     *
+     * @throws MPIException never; Open MPI's API declares it
+     */
     @Override
     public void free() throws MPIException {
         if (pending != null) {
@@ -60,17 +77,33 @@ public class Request implements Freeable {
         }
     }
 
-    /** Tries to withdraw a send or a receive. It must still be completed, and its status says whether that worked. */
+    /**
+     * Tries to withdraw a send or a receive ({@code MPI_Cancel}). You must still complete the request, and
+     * {@link Status#isCancelled} then says whether it was withdrawn.
+     *
+     * @throws MPIException if the operation cannot be cancelled
+     */
     public final void cancel() throws MPIException {
         if (pending != null) {
             errors.run(pending::cancel);
         }
     }
 
+    /**
+     * Tells whether this is {@code MPI_REQUEST_NULL}.
+     *
+     * @return true if it has been freed, or has been reported complete and is not a {@link Prequest}
+     */
     public final boolean isNull() {
         return pending == null && !isReusable();
     }
 
+    /**
+     * Waits until the operation is complete ({@code MPI_Wait}).
+     *
+     * @return its status, which is empty if the request was not active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public final Status waitStatus() throws MPIException {
         try {
             return finish();
@@ -79,20 +112,41 @@ public class Request implements Freeable {
         }
     }
 
+    /**
+     * Waits until the operation is complete ({@code MPI_Wait}).
+     *
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public final void waitFor() throws MPIException {
         waitStatus();
     }
 
-    /** Returns null if the request is not done. */
+    /**
+     * Completes the request if its operation is done, without waiting ({@code MPI_Test}).
+     *
+     * @return its status, or null if it is not done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public final @Nullable Status testStatus() throws MPIException {
         return areDone(this) ? waitStatus() : null;
     }
 
+    /**
+     * Completes the request if its operation is done, without waiting ({@code MPI_Test}).
+     *
+     * @return true if it is done, or was not active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public final boolean test() throws MPIException {
         return testStatus() != null;
     }
 
-    /** As {@link #testStatus}, but leaves the request active. */
+    /**
+     * Tells whether the operation is done, and leaves the request active ({@code MPI_Request_get_status}).
+     *
+     * @return its status, or null if it is not done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public final @Nullable Status getStatus() throws MPIException {
         Pending current = pending;
         try {
@@ -102,64 +156,138 @@ public class Request implements Freeable {
         }
     }
 
-    /** The status has the index, which is {@link MPI#UNDEFINED} if no request is active. */
+    /**
+     * Waits until one of several operations is complete ({@code MPI_Waitany}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return its status. {@link Status#getIndex} says which it is, or is {@link MPI#UNDEFINED} if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static Status waitAnyStatus(@Nullable Request[] requests) throws MPIException {
         awaitAny(requests);
         return requireNonNull(reportFirst(requests));
     }
 
-    /** Returns {@link MPI#UNDEFINED} if no request is active. */
+    /**
+     * Waits until one of several operations is complete ({@code MPI_Waitany}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return its index, or {@link MPI#UNDEFINED} if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static int waitAny(@Nullable Request[] requests) throws MPIException {
         return waitAnyStatus(requests).getIndex();
     }
 
-    /** As {@link #waitAnyStatus}, but returns null rather than wait. */
+    /**
+     * Completes one request that is done, without waiting ({@code MPI_Testany}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return its status as from {@link #waitAnyStatus}, or null if requests are active but none is done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static @Nullable Status testAnyStatus(@Nullable Request[] requests) throws MPIException {
         advance(requests);
         return reportFirst(requests);
     }
 
-    /** Returns {@link MPI#UNDEFINED} if no active request is done. */
+    /**
+     * Completes one request that is done, without waiting ({@code MPI_Testany}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return its index, or {@link MPI#UNDEFINED} if no active request is done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static int testAny(@Nullable Request[] requests) throws MPIException {
         Status status = testAnyStatus(requests);
         return status == null ? MPI.UNDEFINED : status.getIndex();
     }
 
+    /**
+     * Waits until all operations are complete ({@code MPI_Waitall}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return one status for each element of the array
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static Status[] waitAllStatus(@Nullable Request[] requests) throws MPIException {
         return report(requests, IntStream.range(0, requests.length).toArray());
     }
 
+    /**
+     * Waits until all operations are complete ({@code MPI_Waitall}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static void waitAll(@Nullable Request[] requests) throws MPIException {
         waitAllStatus(requests);
     }
 
-    /** Returns null unless all are done. */
+    /**
+     * Completes all requests if all are done, without waiting ({@code MPI_Testall}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return one status for each element of the array, or null unless all are done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static Status @Nullable [] testAllStatus(@Nullable Request[] requests) throws MPIException {
         return areDone(requests) ? waitAllStatus(requests) : null;
     }
 
+    /**
+     * Completes all requests if all are done, without waiting ({@code MPI_Testall}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return true if all are done
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static boolean testAll(@Nullable Request[] requests) throws MPIException {
         return testAllStatus(requests) != null;
     }
 
-    /** Returns null if no request is active. */
+    /**
+     * Waits until at least one operation is done, and completes all that are ({@code MPI_Waitsome}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return their statuses, each with its index, or null if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static Status @Nullable [] waitSomeStatus(@Nullable Request[] requests) throws MPIException {
         awaitAny(requests);
         return reportDone(requests);
     }
 
-    /** Returns null if no request is active. */
+    /**
+     * Waits until at least one operation is done, and completes all that are ({@code MPI_Waitsome}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return their indexes, or null if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static int @Nullable [] waitSome(@Nullable Request[] requests) throws MPIException {
         return indexesOf(waitSomeStatus(requests));
     }
 
-    /** Returns null if no request is active, and an empty array if none of them is done. */
+    /**
+     * Completes all requests that are done, without waiting ({@code MPI_Testsome}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return their statuses, of which there may be none, or null if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static Status @Nullable [] testSomeStatus(@Nullable Request[] requests) throws MPIException {
         advance(requests);
         return reportDone(requests);
     }
 
-    /** As {@link #testSomeStatus}. */
+    /**
+     * Completes all requests that are done, without waiting ({@code MPI_Testsome}).
+     *
+     * @param requests the requests; null elements and inactive requests are skipped
+     * @return their indexes, of which there may be none, or null if no request is active
+     * @throws MPIException if an operation has failed, or the thread is interrupted while it waits
+     */
     public static int @Nullable [] testSome(@Nullable Request[] requests) throws MPIException {
         return indexesOf(testSomeStatus(requests));
     }

@@ -1,6 +1,6 @@
 package mpi;
 
-/** The two ends of a shift along a grid. Either may be {@link MPI#PROC_NULL}. */
+/** The two ranks that {@link CartComm#shift} finds. */
 public final class ShiftParms {
     private final int source;
     private final int destination;
@@ -10,10 +10,20 @@ public final class ShiftParms {
         this.destination = destination;
     }
 
+    /**
+     * Returns the rank to receive from.
+     *
+     * @return that rank, or {@link MPI#PROC_NULL} beyond the edge of the grid
+     */
     public int getRankSource() {
         return source;
     }
 
+    /**
+     * Returns the rank to send to.
+     *
+     * @return that rank, or {@link MPI#PROC_NULL} beyond the edge of the grid
+     */
     public int getRankDest() {
         return destination;
     }

@@ -34,17 +34,47 @@ import mpi.Request.StatusMaker;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Memory that the ranks of a communicator access one-sidedly. Its size and its displacement unit are in elements of the
- * buffer that it was made with. Heap buffers are allowed. Assertions are hints, and change nothing.
+ * A <em>window</em>: memory that other ranks can read and write without a matching call by its owner. Accesses are
+ * allowed between two calls of {@code fence}, between {@code lock} and {@code unlock}, or between {@code start} and
+ * {@code complete}. They are complete at the second of those calls.
+ *
+ * {@snippet :
+ * IntBuffer memory = MPI.newIntBuffer(1);
+ * Win win = new Win(memory, 1, 1, MPI.INFO_NULL, MPI.COMM_WORLD);
+ * win.fence(0);
+ * win.accumulate(MPI.newIntBuffer(1).put(0, 1), 1, MPI.INT, 0, 0, 1, MPI.INT, MPI.SUM);
+ * win.fence(0); // The memory of rank 0 now holds the number of ranks.
+ * win.free();
+ * }
  *
  * <p>An access's datatypes must suit its own buffers and the buffer that the target's window was made with. For an
  * accumulation that computes with numbers, all of these must be in native byte order.
  *
- * <p>An error ends the job, unless the window's handler is {@link MPI#ERRORS_RETURN}.
+ * <table class="striped">
+ * <caption>Parameters, results and exceptions of the methods</caption>
+ * <tr><th>Name<th>Meaning
+ * <tr><td>{@code base}, {@code size}<td>This rank's memory, which may be on the heap, and its length in elements.
+ * <tr><td>{@code dispUnit}<td>The number of elements of {@code base} in one unit of {@code targetDisp}.
+ * <tr><td>{@code comm}, {@code info}<td>The ranks that all make and free the window, and hints or null.
+ * <tr><td>{@code origin}, {@code orgCount}, {@code orgType}<td>The caller's buffer, count and datatype.
+ * <tr><td>{@code resultAddr}, {@code resultCount}, {@code resultType}<td>Where the old values go.
+ * <tr><td>{@code targetRank}, {@code rank}<td>The rank whose memory is accessed.
+ * <tr><td>{@code targetDisp}<td>Where the access starts, in the target's {@code dispUnit}.
+ * <tr><td>{@code targetCount}, {@code targetType}, {@code dataType}<td>The count and datatype at the target.
+ * <tr><td>{@code op}<td>A predefined operator, such as {@link MPI#SUM} or {@link MPI#REPLACE}.
+ * <tr><td>{@code assertion}<td>0, or hints such as {@link MPI#MODE_NOCHECK}, which jmpi ignores.
+ * <tr><td>{@code keyval}, {@code value}<td>A key from {@link #createKeyval}, and any object or null.
+ * <tr><td>{@link Request}<td>Is complete when the caller's buffers may be used again.
+ * <tr><td>{@link MPIException}<td>Reports a wrong argument, an access that is out of range or not allowed now, or a
+ *     lost rank. The job ends instead, unless the window's handler is {@link MPI#ERRORS_RETURN}.
+ * </table>
  */
 public final class Win implements Freeable {
+    /** The value of {@code MPI_WIN_NULL} in Open MPI's API. No method takes it. */
     public static final int WIN_NULL = 0;
+    /** Asks the constructor for {@code MPI_Win_allocate}. */
     public static final int FLAVOR_PRIVATE = 0;
+    /** Asks the constructor for {@code MPI_Win_allocate_shared}, which in jmpi is the same. */
     public static final int FLAVOR_SHARED = 1;
 
     private static final Attributes.Keys KEYS = new Attributes.Keys();
@@ -55,7 +85,7 @@ public final class Win implements Freeable {
     private final boolean dynamic;
     private volatile @Nullable WinHandle handle;
 
-    /** {@code MPI_Win_create}. The window ends with its buffer, should {@code size} be larger. */
+    /** Makes a window over {@code base}, of which it uses at most {@code size} elements ({@code MPI_Win_create}). */
     public Win(@Nullable Buffer base, int size, int dispUnit, @Nullable Info info, Comm comm) throws MPIException {
         this(
                 comm,
@@ -67,8 +97,10 @@ public final class Win implements Freeable {
     }
 
     /**
-     * {@code MPI_Win_allocate} or {@code MPI_Win_allocate_shared}. As in Open MPI, {@code base} only sets the size of
-     * an element, and is not the window's memory. {@link Interop#window} leads to that.
+     * Makes a window over new memory, which {@link Interop#window} gives access to ({@code MPI_Win_allocate}). As in
+     * Open MPI, {@code base} only sets the size of an element.
+     *
+     * @param flavor {@link #FLAVOR_PRIVATE} or {@link #FLAVOR_SHARED}
      */
     public Win(int size, int dispUnit, @Nullable Info info, Comm comm, @Nullable Buffer base, int flavor)
             throws MPIException {
@@ -80,7 +112,7 @@ public final class Win implements Freeable {
         });
     }
 
-    /** {@code MPI_Win_create_dynamic}. {@link Interop#displacement} says where attached memory lies. */
+    /** Makes a dynamic window, which has no memory until you attach some ({@code MPI_Win_create_dynamic}). */
     public Win(@Nullable Info info, Comm comm) throws MPIException {
         this(comm, info, true, null, 1, Window::createDynamic);
     }
@@ -101,6 +133,7 @@ public final class Win implements Freeable {
         attributes.addHints(info);
     }
 
+    /** Adds memory to a dynamic window ({@code MPI_Win_attach}). {@link Interop#displacement} locates it. */
     public void attach(Buffer base, int size) throws MPIException {
         errors.run(() -> {
             if (!dynamic || attached.containsKey(base)) {
@@ -113,11 +146,13 @@ public final class Win implements Freeable {
         });
     }
 
+    /** Removes a buffer that was given to {@link #attach} ({@code MPI_Win_detach}). */
     public void detach(Buffer base) throws MPIException {
         errors.run(() -> window().detach(displacementOf(base)));
         attached.remove(base);
     }
 
+    /** Writes to another rank's memory ({@code MPI_Put}). */
     public void put(
             @Nullable Buffer origin,
             int orgCount,
@@ -133,6 +168,7 @@ public final class Win implements Freeable {
                 BLOCKING));
     }
 
+    /** Starts a {@code put}, and returns its request ({@code MPI_Rput}). */
     public Request rPut(
             @Nullable Buffer origin,
             int orgCount,
@@ -148,6 +184,7 @@ public final class Win implements Freeable {
                 NONBLOCKING));
     }
 
+    /** Reads another rank's memory into {@code origin} ({@code MPI_Get}). */
     public void get(
             @Nullable Buffer origin,
             int orgCount,
@@ -163,6 +200,7 @@ public final class Win implements Freeable {
                 BLOCKING));
     }
 
+    /** Starts a {@code get}, and returns its request ({@code MPI_Rget}). */
     public Request rGet(
             @Nullable Buffer origin,
             int orgCount,
@@ -178,6 +216,7 @@ public final class Win implements Freeable {
                 NONBLOCKING));
     }
 
+    /** Combines values into another rank's memory, each element atomically ({@code MPI_Accumulate}). */
     public void accumulate(
             @Nullable Buffer origin,
             int orgCount,
@@ -195,6 +234,7 @@ public final class Win implements Freeable {
                 BLOCKING));
     }
 
+    /** Starts an {@code accumulate}, and returns its request ({@code MPI_Raccumulate}). */
     public Request rAccumulate(
             @Nullable Buffer origin,
             int orgCount,
@@ -212,6 +252,7 @@ public final class Win implements Freeable {
                 NONBLOCKING));
     }
 
+    /** Works like {@code accumulate}, and also fetches the old values ({@code MPI_Get_accumulate}). */
     public void getAccumulate(
             @Nullable Buffer origin,
             int orgCount,
@@ -233,6 +274,7 @@ public final class Win implements Freeable {
                 BLOCKING));
     }
 
+    /** Starts a {@code getAccumulate}, and returns its request ({@code MPI_Rget_accumulate}). */
     public Request rGetAccumulate(
             @Nullable Buffer origin,
             int orgCount,
@@ -254,12 +296,19 @@ public final class Win implements Freeable {
                 NONBLOCKING));
     }
 
+    /** Atomically updates one element, and fetches its old value ({@code MPI_Fetch_and_op}). */
     public void fetchAndOp(
             @Nullable Buffer origin, Buffer resultAddr, Datatype dataType, int targetRank, int targetDisp, Op op)
             throws MPIException {
         getAccumulate(origin, 1, dataType, resultAddr, 1, dataType, targetRank, targetDisp, 1, dataType, op);
     }
 
+    /**
+     * Atomically replaces one element if it has an expected value, and fetches its old value
+     * ({@code MPI_Compare_and_swap}).
+     *
+     * @param compareAddr holds the expected value
+     */
     public void compareAndSwap(
             Buffer origin, Buffer compareAddr, Buffer resultAddr, Datatype targetType, int targetRank, int targetDisp)
             throws MPIException {
@@ -270,33 +319,41 @@ public final class Win implements Freeable {
                 target(targetRank, targetDisp, 1, targetType)));
     }
 
+    /** Completes all accesses, and allows new ones ({@code MPI_Win_fence}). All ranks must make this call. */
     public void fence(int assertion) throws MPIException {
         run(open -> open.window.fence());
     }
 
+    /** Lets the ranks of {@code group} access this rank's memory until {@link #waitFor} ({@code MPI_Win_post}). */
     public void post(Group group, int assertion) throws MPIException {
         run(open -> RuntimeAccess.coreOf(open.window).pscw.post(Group.ranksIn(open.comm, group)));
     }
 
-    /** {@code MPI_Win_start}, which waits until the group has posted. */
+    /** Waits until the ranks of {@code group} have posted, and allows accesses to them ({@code MPI_Win_start}). */
     public void start(Group group, int assertion) throws MPIException {
         run(open -> RuntimeAccess.coreOf(open.window).pscw.start(Group.ranksIn(open.comm, group)));
     }
 
+    /** Completes the accesses that were made since {@link #start} ({@code MPI_Win_complete}). */
     public void complete() throws MPIException {
         run(open -> RuntimeAccess.coreOf(open.window).pscw.complete());
     }
 
-    /** {@code MPI_Win_wait}. */
+    /** Waits until the ranks that were given to {@link #post} have called {@code complete} ({@code MPI_Win_wait}). */
     public void waitFor() throws MPIException {
         run(open -> RuntimeAccess.coreOf(open.window).pscw.await());
     }
 
+    /** Works like {@link #waitFor} and returns true, or returns false rather than wait ({@code MPI_Win_test}). */
     public boolean test() throws MPIException {
         return query(open -> RuntimeAccess.coreOf(open.window).pscw.test());
     }
 
-    /** Waits for {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}. */
+    /**
+     * Waits for a lock on one rank's memory, and allows accesses to it ({@code MPI_Win_lock}).
+     *
+     * @param lockType {@link MPI#LOCK_SHARED} or {@link MPI#LOCK_EXCLUSIVE}
+     */
     public void lock(int lockType, int rank, int assertion) throws MPIException {
         run(open -> {
             int target = open.comm.destination(rank);
@@ -310,41 +367,47 @@ public final class Win implements Freeable {
         });
     }
 
+    /** Completes the accesses to one rank, and releases its lock ({@code MPI_Win_unlock}). */
     public void unlock(int rank) throws MPIException {
         run(open -> open.window.unlock(open.comm.destination(rank)));
     }
 
+    /** Takes a shared lock on every rank's memory ({@code MPI_Win_lock_all}). */
     public void lockAll(int assertion) throws MPIException {
         run(_ -> lockable().lockAll());
     }
 
+    /** Completes all accesses, and releases the locks of {@link #lockAll} ({@code MPI_Win_unlock_all}). */
     public void unlockAll() throws MPIException {
         run(open -> open.window.unlockAll());
     }
 
+    /** Orders this rank's own loads and stores with other ranks' accesses ({@code MPI_Win_sync}). */
     public void sync() throws MPIException {
         run(open -> open.window.sync());
     }
 
+    /** Completes the accesses to one rank, and keeps the lock ({@code MPI_Win_flush}). */
     public void flush(int targetRank) throws MPIException {
         run(open -> open.window.flush(open.comm.destination(targetRank)));
     }
 
+    /** Completes the accesses to all ranks, and keeps the locks ({@code MPI_Win_flush_all}). */
     public void flushAll() throws MPIException {
         run(open -> open.window.flushAll());
     }
 
-    /** The same as {@link #flush}. */
+    /** Does the same as {@link #flush} ({@code MPI_Win_flush_local}). */
     public void flushLocal(int targetRank) throws MPIException {
         flush(targetRank);
     }
 
-    /** The same as {@link #flushAll}. */
+    /** Does the same as {@link #flushAll} ({@code MPI_Win_flush_local_all}). */
     public void flushLocalAll() throws MPIException {
         flushAll();
     }
 
-    /** Collective. */
+    /** Releases the window ({@code MPI_Win_free}). All ranks must make this call. */
     @Override
     public void free() throws MPIException {
         run(open -> {
@@ -353,38 +416,45 @@ public final class Win implements Freeable {
         });
     }
 
+    /** Returns the processes that share the window ({@code MPI_Win_get_group}). */
     public Group getGroup() throws MPIException {
         return query(open -> new Group(open.comm.group()));
     }
 
+    /** Makes {@code errhandler} decide what happens when a call fails ({@code MPI_Win_set_errhandler}). */
     public void setErrhandler(Errhandler errhandler) throws MPIException {
         errors.setHandler(errhandler);
     }
 
+    /** Returns the window's error handler ({@code MPI_Win_get_errhandler}). */
     public Errhandler getErrhandler() throws MPIException {
         return errors.handler();
     }
 
-    /** Ends the job if the handler is fatal, and otherwise does nothing. */
+    /** Ends the job with {@code errorCode} if the handler is fatal ({@code MPI_Win_call_errhandler}). */
     public void callErrhandler(int errorCode) throws MPIException {
         errors.invoke(errorCode);
     }
 
+    /** Returns a new key, under which attributes can be stored ({@code MPI_Win_create_keyval}). */
     public static int createKeyval() throws MPIException {
         return KEYS.create();
     }
 
+    /** Releases a key ({@code MPI_Win_free_keyval}). Values that were stored under it stay readable. */
     public static void freeKeyval(int keyval) throws MPIException {
         KEYS.free(keyval);
     }
 
+    /** Stores a value on this object, in this process only ({@code MPI_Win_set_attr}). */
     public void setAttr(int keyval, @Nullable Object value) throws MPIException {
         run(_ -> attributes.set(keyval, value));
     }
 
     /**
-     * Returns null if the key has no value here. {@link MPI#WIN_SIZE} and {@link MPI#WIN_DISP_UNIT} are an {@code
-     * Integer} of bytes, and {@link MPI#WIN_BASE} is a {@code Long} that is 0 on the heap.
+     * Returns the value of an attribute, or null if it has none ({@code MPI_Win_get_attr}). {@link MPI#WIN_SIZE} and
+     * {@link MPI#WIN_DISP_UNIT} have an {@code Integer} of bytes, and {@link MPI#WIN_BASE} has a {@code Long} that is 0
+     * on the heap.
      */
     public @Nullable Object getAttr(int keyval) throws MPIException {
         return this.<@Nullable Object>query(open -> switch (keyval) {
@@ -398,23 +468,27 @@ public final class Win implements Freeable {
         });
     }
 
+    /** Removes the value that is stored under a key ({@code MPI_Win_delete_attr}). */
     public void deleteAttr(int keyval) throws MPIException {
         run(_ -> attributes.delete(keyval));
     }
 
+    /** Returns a copy of the window's hints ({@code MPI_Win_get_info}). */
     public Info getInfo() throws MPIException {
         return query(_ -> attributes.hints());
     }
 
-    /** Of the hints, only {@code no_locks} has an effect: it makes locking an error. */
+    /** Adds hints ({@code MPI_Win_set_info}). Only {@code no_locks} has an effect: it makes locking an error. */
     public void setInfo(@Nullable Info info) throws MPIException {
         run(_ -> attributes.addHints(info));
     }
 
+    /** Returns the window's name, which is empty at first ({@code MPI_Win_get_name}). */
     public String getName() throws MPIException {
         return query(_ -> attributes.name());
     }
 
+    /** Gives the window a {@code name}, which is cut to 63 characters ({@code MPI_Win_set_name}). */
     public void setName(String name) throws MPIException {
         run(_ -> attributes.rename(name));
     }
