@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class MPIException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    /** One of the error classes of {@link MPI}, or 0 in an exception that the program has made. */
     private final int errorClass;
 
     /**

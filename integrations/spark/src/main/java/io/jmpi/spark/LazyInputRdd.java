@@ -14,6 +14,8 @@ import scala.collection.Iterator;
  *
  * <p>Spark otherwise reads a sorted or cached input before it calls the task's function. If that read cannot fetch a
  * shuffle block, Spark does not kill the other tasks, and they would wait for this one for ever.
+ *
+ * @param <T> the type of the rows
  */
 final class LazyInputRdd<T extends @Nullable Object> extends RDD<T> {
     private static final long serialVersionUID = 1L;

@@ -27,6 +27,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Spark reports the first failure that reaches the driver, and kills the other tasks. So a task that fails by itself
  * throws at once, and one that fails because of another goes on to the last exchange, where it is killed. A task that
  * could not fetch its input goes there too, because Spark kills no task after such a failure.
+ *
+ * @param <T> the type of the input rows
+ * @param <R> the type of the results
+ * @param function the program's code for one rank
+ * @param settings jmpi's settings for every rank
  */
 record RankTask<T extends @Nullable Object, R extends @Nullable Object>(
         FlatMapFunction2<Mpi, Iterator<T>, R> function, Map<String, String> settings) implements Serializable {
