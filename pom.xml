@@ -11,6 +11,7 @@
   <description>MPI-style messaging for the JVM, over shared memory and libfabric.</description>
 
   <modules>
+    <module>bom</module>
     <module>sys</module>
     <module>accelerator</module>
     <module>ofi</module>
@@ -31,13 +32,19 @@
   <properties>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The time of every file in the jars and archives, so that two builds give the same bytes. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
+    <commons-io.version>2.20.0</commons-io.version>
+    <jspecify.version>1.0.1</jspecify.version>
     <picocli.version>4.7.7</picocli.version>
     <spark.version>4.3.0</spark.version>
     <!-- True runs the cross product of transports, library versions and sizes. -->
     <jmpi.test.full>false</jmpi.test.full>
     <test.jvm.options/>
-    <!-- False in the modules that have public packages. -->
-    <javadoc.skip>true</javadoc.skip>
+    <doclint>all,-missing</doclint>
+    <javadoc.skip>false</javadoc.skip>
+    <!-- An internal module documents all its packages. A module with public packages sets this to "exported". -->
+    <javadoc.packages>all</javadoc.packages>
   </properties>
 
   <dependencyManagement>
@@ -121,7 +128,7 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
-      <version>1.0.1</version>
+      <version>${jspecify.version}</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -160,6 +167,10 @@
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.1.4</version>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -236,6 +247,29 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <!-- An older JVM gets this far because .mvn/jvm.config lets it ignore the options that it does not know. -->
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.6.3</version>
+        <executions>
+          <execution>
+            <id>jdk</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>[25,)</version>
+                  <message>jmpi needs JDK 25 or later, but Maven runs on Java ${java.version} in ${java.home}. Set JAVA_HOME to the folder of a JDK 25, such as that of the package openjdk-25-jdk or temurin-25-jdk.</message>
+                </requireJavaVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -333,11 +367,20 @@
             <version>3.12.0</version>
             <configuration>
               <skip>${javadoc.skip}</skip>
-              <doclint>all,-missing</doclint>
               <quiet>true</quiet>
               <detectOfflineLinks>false</detectOfflineLinks>
               <excludePackageNames>io.jmpi.runtime,io.jmpi.runtime.*,io.jmpi.compat,io.jmpi.compat.*</excludePackageNames>
-              <additionalOptions>--add-modules=jdk.incubator.vector</additionalOptions>
+              <notimestamp>true</notimestamp>
+              <locale>en</locale>
+              <!-- In place of the plugin's default, which is a copyright notice. -->
+              <bottom>jmpi ${project.version}</bottom>
+              <additionalOptions>
+                <option>--add-modules=jdk.incubator.vector</option>
+                <option>--show-packages=${javadoc.packages}</option>
+              </additionalOptions>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
             </configuration>
             <executions>
               <execution>
@@ -349,6 +392,19 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- bin/test saves time by leaving the internal modules' Javadoc to its full run. The public modules override this. -->
+    <profile>
+      <id>public-javadoc-only</id>
+      <activation>
+        <property>
+          <name>jmpi.test.full</name>
+          <value>false</value>
+        </property>
+      </activation>
+      <properties>
+        <javadoc.skip>true</javadoc.skip>
+      </properties>
     </profile>
     <!-- Run by scripts/check-api.sh, which builds the two jars. -->
     <profile>

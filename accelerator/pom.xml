@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-accelerator</artifactId>
+  <name>jmpi accelerators</name>
   <description>Device memory: finds the drivers, classifies addresses, allocates, copies and exports dmabufs.</description>
 
   <dependencies>

@@ -9,7 +9,13 @@
   </parent>
 
   <artifactId>jmpi-btl</artifactId>
+  <name>jmpi byte transfer layer</name>
   <description>Byte transfer layer: moves frames of bytes between ranks and knows no tags.</description>
+
+  <properties>
+    <!-- The diagram in the comment of DescriptorExchange is not valid HTML. -->
+    <doclint>all,-missing,-syntax</doclint>
+  </properties>
 
   <dependencies>
     <dependency>

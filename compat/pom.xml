@@ -9,11 +9,13 @@
   </parent>
 
   <artifactId>jmpi-compat</artifactId>
+  <name>jmpi Open MPI compatibility</name>
   <description>Open MPI's Java API, the package mpi, on jmpi.</description>
 
   <properties>
     <checkstyle.suppressions.location>${project.basedir}/checkstyle-suppressions.xml</checkstyle.suppressions.location>
     <javadoc.skip>false</javadoc.skip>
+    <javadoc.packages>exported</javadoc.packages>
   </properties>
 
   <dependencies>

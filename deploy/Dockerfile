@@ -5,8 +5,6 @@
 FROM debian:12-slim AS unpack
 COPY jmpi-*-linux-*.tar.gz /tmp/jmpi.tar.gz
 RUN mkdir /opt/jmpi && tar -xzf /tmp/jmpi.tar.gz -C /opt/jmpi --strip-components=1 --no-same-owner
-# Class archives are named after these files' times, of which an image may keep only the whole seconds.
-RUN find /opt/jmpi -type f -exec touch -d "@$(date +%s)" {} +
 
 FROM debian:12-slim
 COPY --from=unpack /opt/jmpi /opt/jmpi

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-examples</artifactId>
+  <name>jmpi examples</name>
   <description>Runnable examples and the benchmarks.</description>
 
   <dependencies>

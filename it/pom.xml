@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-it</artifactId>
+  <name>jmpi integration tests</name>
   <description>Tests that start real processes and load real libraries.</description>
 
   <properties>
@@ -17,6 +18,11 @@
     <!-- Each execution takes its own packages from this, so -Dtest finds a class in whichever JVM it needs. -->
     <test>*Test</test>
     <waiting>cluster|install|launch|scheduler|spark|tcp</waiting>
+    <!-- This module is not published. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <javadoc.skip>true</javadoc.skip>
   </properties>
 
   <dependencies>
@@ -60,7 +66,14 @@
       <version>1.7.36</version>
       <scope>test</scope>
     </dependency>
-    <!-- Only so that they are built first: they run from their own jars. -->
+    <!-- Only so that they are built first. The examples run from their own jars. -->
+    <dependency>
+      <groupId>io.jmpi</groupId>
+      <artifactId>jmpi-bom</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.jmpi</groupId>
       <artifactId>jmpi-examples-djl</artifactId>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-launcher</artifactId>
+  <name>jmpi launcher</name>
   <description>The jmpirun and jmpi commands.</description>
 
   <dependencies>
@@ -36,7 +37,7 @@
     <dependency>
       <groupId>commons-io</groupId>
       <artifactId>commons-io</artifactId>
-      <version>2.20.0</version>
+      <version>${commons-io.version}</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>
@@ -99,6 +100,56 @@
           <plugin>
             <artifactId>maven-dependency-plugin</artifactId>
             <executions>
+              <!-- The jars of picocli and JSpecify have no licence file. Their POMs name the licence. -->
+              <execution>
+                <id>copy-licenses</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/licenses</outputDirectory>
+                  <overWriteReleases>true</overWriteReleases>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>info.picocli</groupId>
+                      <artifactId>picocli</artifactId>
+                      <version>${picocli.version}</version>
+                      <type>pom</type>
+                      <destFileName>picocli/pom.xml</destFileName>
+                    </artifactItem>
+                    <artifactItem>
+                      <groupId>org.jspecify</groupId>
+                      <artifactId>jspecify</artifactId>
+                      <version>${jspecify.version}</version>
+                      <type>pom</type>
+                      <destFileName>jspecify/pom.xml</destFileName>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
+              <execution>
+                <id>unpack-licenses</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>unpack</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/licenses/commons-io</outputDirectory>
+                  <overWriteReleases>true</overWriteReleases>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>commons-io</groupId>
+                      <artifactId>commons-io</artifactId>
+                      <version>${commons-io.version}</version>
+                      <includes>META-INF/LICENSE.txt,META-INF/NOTICE.txt</includes>
+                      <fileMappers>
+                        <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                      </fileMappers>
+                    </artifactItem>
+                  </artifactItems>
+                </configuration>
+              </execution>
               <execution>
                 <id>help-tools</id>
                 <phase>prepare-package</phase>
@@ -175,6 +226,10 @@
                 </goals>
                 <configuration>
                   <backend>manpage</backend>
+                  <attributes>
+                    <!-- Leaves out the date. -->
+                    <reproducible>true</reproducible>
+                  </attributes>
                   <sourceDirectory>${project.build.directory}/help/adoc</sourceDirectory>
                   <outputDirectory>${project.build.directory}/help/share/man/man1</outputDirectory>
                 </configuration>

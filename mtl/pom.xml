@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-mtl</artifactId>
+  <name>jmpi matching transport layer</name>
   <description>Matching transport layer: matching, ordering, eager and rendezvous protocols, flow control.</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-ofi</artifactId>
+  <name>jmpi libfabric binding</name>
   <description>The FFM binding to libfabric: provider choice, endpoints and memory registration.</description>
 
   <dependencies>

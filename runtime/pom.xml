@@ -9,11 +9,13 @@
   </parent>
 
   <artifactId>jmpi-runtime</artifactId>
+  <name>jmpi runtime</name>
   <description>The public API: communicators, collectives, settings and bootstrap.</description>
 
   <properties>
     <netty.version>4.2.21.Final</netty.version>
     <javadoc.skip>false</javadoc.skip>
+    <javadoc.packages>exported</javadoc.packages>
   </properties>
 
   <dependencies>
@@ -47,6 +49,70 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
+      </plugin>
+      <!--
+        The jar holds Netty, and Netty holds JCTools. Their jars have no licence file, so ours gets the POMs that name
+        their licence. The text of that licence comes from the jar of Commons IO, which has the same one.
+      -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>copy-licenses</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/licenses</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-parent</artifactId>
+                  <version>${netty.version}</version>
+                  <type>pom</type>
+                  <destFileName>netty/pom.xml</destFileName>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+          <execution>
+            <id>unpack-licenses</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/licenses</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>io.netty</groupId>
+                  <artifactId>netty-common</artifactId>
+                  <version>${netty.version}</version>
+                  <includes>META-INF/maven/org.jctools/jctools-core/pom.xml</includes>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.MergeFileMapper">
+                      <targetName>jctools/pom.xml</targetName>
+                    </fileMapper>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>commons-io</groupId>
+                  <artifactId>commons-io</artifactId>
+                  <version>${commons-io.version}</version>
+                  <includes>META-INF/LICENSE.txt</includes>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.MergeFileMapper">
+                      <targetName>Apache-2.0.txt</targetName>
+                    </fileMapper>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -8,7 +8,11 @@ find_archives() {
     case "${JMPI_NO_ARCHIVES:+AOT} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${_JAVA_OPTIONS:-}" in
         *AOT* | *Archive* | *-Xshare* | *@*) return ;;
     esac
-    jmpi_key=$(stat -L -c '%n %s %y' "$JAVA_HOME/lib/modules" "${jmpi_jar%/*}"/*.jar 2>&1 | cksum)
+    # A JVM checks only the jars' sizes and times. Every distribution has the same times, so the contents count too.
+    jmpi_key=$({
+        stat -L -c '%n %s %y' "$JAVA_HOME/lib/modules" "${jmpi_jar%/*}"/*.jar
+        cksum "$JAVA_HOME/release" "${jmpi_jar%/*}"/*.jar
+    } 2>&1 | cksum)
     jmpi_archives=$1/${jmpi_key%% *}
     # A JVM would take a colon for the end of a path.
     case $jmpi_archives in *:*) jmpi_archives= && return ;; esac
@@ -26,8 +30,10 @@ describe_archives() {
 make_archives() {
     flock 9
     [ ! -d "$jmpi_archives" ] || return
-    find "$1" -mindepth 1 -maxdepth 1 \( ! -newer "$jmpi_jar" -o -name draft \) -exec rm -rf {} +
-    mkdir "$1/draft" || return
+    rm -rf "$1/draft" && mkdir "$1/draft" || return
+    # Removes the archives from before this jar was built or unpacked. Its ctime says when that was, and its mtime may not.
+    touch -d "@$(($(stat -L -c %Z "$jmpi_jar") + 1))" "$1/draft"
+    find "$1" -mindepth 1 -maxdepth 1 ! -name draft ! -newer "$1/draft" -exec rm -rf {} +
     # The caller's variables might make the training run part of a real job, or send it to other hosts.
     # shellcheck disable=SC2086
     env -i PATH="$PATH" LC_ALL=C.UTF-8 TMPDIR="$1/draft" timeout 120 "$JAVA_HOME/bin/java" $jmpi_options \

@@ -11,7 +11,8 @@ declare -A PACKAGES=(
     [DATASET]='dataset-fashion-mnist:/usr/share/datasets/fashion-mnist'
     [SSHD]='nftables:nft openssh-client:ssh openssh-server:sshd'
     [CONDA]=''
-    [DEBIAN]='libfabric-dev libpmix-dev'
+    # Java 17 is for the test of a build under too old a JDK.
+    [DEBIAN]='libfabric-dev libpmix-dev openjdk-17-jre-headless'
     # Slurm's pmix plugin opens libpmix by a name that only the development package has.
     [SLURM]='libpmix-dev munge slurm-client slurmctld slurmd'
     [DOUBLES]='autoconf automake dpkg-dev libtool make'
@@ -141,6 +142,8 @@ install_prerequisites() {
         conda_env openmpi-4.1 openmpi=4.1
         conda_env mpich mpich=5.0 libfabric=2.6
         ! $full || conda_env pytorch pytorch-cpu
+        # Its one dependency is a JDK.
+        ! $full || conda_env gradle --no-deps gradle=9.3
     fi
     if ! is_missing DEBIAN; then
         install_libfabric_2_headers

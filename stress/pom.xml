@@ -9,10 +9,16 @@
   </parent>
 
   <artifactId>jmpi-stress</artifactId>
+  <name>jmpi stress tests</name>
   <description>jcstress tests of the code that depends on memory ordering.</description>
 
   <properties>
     <jcstress.version>0.16</jcstress.version>
+    <!-- This module is not published. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <javadoc.skip>true</javadoc.skip>
   </properties>
 
   <dependencies>

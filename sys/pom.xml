@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>jmpi-sys</artifactId>
+  <name>jmpi system calls</name>
   <description>Calls into C and Linux, and the plumbing that all other modules share.</description>
 
   <build>

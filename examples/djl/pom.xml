@@ -10,7 +10,16 @@
   </parent>
 
   <artifactId>jmpi-examples-djl</artifactId>
+  <name>jmpi DJL examples</name>
   <description>Data-parallel training with DJL and PyTorch.</description>
+
+  <properties>
+    <!-- This module is not published. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <javadoc.skip>true</javadoc.skip>
+  </properties>
 
   <dependencies>
     <dependency>

@@ -10,7 +10,16 @@
   </parent>
 
   <artifactId>jmpi-examples-spark</artifactId>
+  <name>jmpi Spark examples</name>
   <description>Training in the barrier tasks of Spark, and a benchmark against its treeAggregate.</description>
+
+  <properties>
+    <!-- This module is not published. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+    <maven.source.skip>true</maven.source.skip>
+    <javadoc.skip>true</javadoc.skip>
+  </properties>
 
   <dependencies>
     <dependency>

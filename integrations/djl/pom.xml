@@ -10,10 +10,12 @@
   </parent>
 
   <artifactId>jmpi-djl</artifactId>
+  <name>jmpi for DJL</name>
   <description>Makes a DJL Trainer data-parallel.</description>
 
   <properties>
     <javadoc.skip>false</javadoc.skip>
+    <javadoc.packages>exported</javadoc.packages>
   </properties>
 
   <dependencies>

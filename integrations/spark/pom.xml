@@ -10,10 +10,12 @@
   </parent>
 
   <artifactId>jmpi-spark</artifactId>
+  <name>jmpi for Spark</name>
   <description>Runs a jmpi job in the tasks of a Spark barrier stage.</description>
 
   <properties>
     <javadoc.skip>false</javadoc.skip>
+    <javadoc.packages>exported</javadoc.packages>
   </properties>
 
   <dependencies>

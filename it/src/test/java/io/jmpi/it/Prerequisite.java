@@ -22,9 +22,9 @@ public enum Prerequisite {
     /** Fashion-MNIST. */
     DATASET,
     SSHD,
-    /** libfabric 2, Open MPI and MPICH. */
+    /** libfabric 2, Open MPI, MPICH and Gradle. */
     CONDA,
-    /** The system's libfabric, which is 1.17, and the headers of libfabric and PMIx. */
+    /** The system's libfabric, which is 1.17, the headers of libfabric and PMIx, and Java 17. */
     DEBIAN,
     SLURM,
     /** All that is built in {@code it/target/doubles}. */
@@ -42,6 +42,8 @@ public enum Prerequisite {
             entry("device.", List.of(DOUBLES)),
             entry("efa.", List.of(DOUBLES)),
             entry("embed.TrainingExamplesTest", List.of(DATASET)),
+            entry("install.GradleTest", List.of(CONDA, NAMESPACES)),
+            entry("install.OldJdkTest", List.of(DEBIAN)),
             entry("install.OtherJdksTest", List.of(OTHER_JDKS)),
             entry("install.TestCommandTest", List.of(DEBIAN)),
             entry("ofi.", List.of(CONDA, GCC, NAMESPACES)),

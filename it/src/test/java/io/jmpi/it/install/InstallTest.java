@@ -21,7 +21,6 @@ import picocli.CommandLine;
 /** A newcomer's first hour. Needs the profile {@code dist}, which {@code bin/test} gives. */
 class InstallTest {
     private static final String VERSION = System.getProperty("jmpi.test.version");
-    private static final List<String> LIBRARY_MODULES = List.of("sys", "accelerator", "ofi", "btl", "mtl", "runtime");
 
     /** A user other than root, with none of its privileges, to whom our files belong. */
     private static final String[] AS_USER = {"unshare", "--map-user=1000", "--map-group=1000"};
@@ -115,21 +114,21 @@ class InstallTest {
     }
 
     @Test
-    void theGuidesMavenProjectBuildsAndRunsWithItsOneDependency() throws IOException {
+    void theManualsMavenProjectBuildsAndRunsWithTheBom() throws IOException {
         Path project = folder.resolve("ring");
         Files.writeString(
                 Files.createDirectories(project.resolve("src/main/java")).resolve("Ring.java"),
                 Manual.blocks("docs/guide.md", "java").getFirst());
         Files.writeString(
                 project.resolve("pom.xml"),
-                Manual.blocks("docs/guide.md", "xml").getFirst());
+                Manual.blocks("docs/installing.md", "xml").getFirst());
 
         Jmpirun.command(
                         "mvn",
                         "-B",
                         "-q",
                         "--offline",
-                        "-Dmaven.repo.local=" + repositoryWithJmpi(),
+                        "-Dmaven.repo.local=" + Published.repositoryWithJmpi(folder.resolve("repository")),
                         "compiler:compile",
                         "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath",
                         "-Dmdep.outputFile=jars")
@@ -149,6 +148,22 @@ class InstallTest {
                         .assertSuccess()
                         .lines())
                 .containsExactly("Rank 0 got 0");
+    }
+
+    @Test
+    void theManualsJavacCommandCompilesAProgramThatRuns() throws IOException {
+        Files.writeString(folder.resolve("Ring.java"), Manual.blocks("docs/guide.md", "java").getFirst());
+        String commands = Manual.blocks("docs/installing.md", "sh").stream()
+                .filter(block -> block.startsWith("javac "))
+                .findFirst()
+                .orElseThrow();
+
+        Result result = Jmpirun.command("sh", "-ec", commands)
+                .env("PATH", Path.of(Jmpirun.JAVA).getParent() + ":" + Jmpirun.ROOT + "/bin:" + System.getenv("PATH"))
+                .directory(folder)
+                .run();
+
+        assertThat(result.assertSuccess().lines()).hasSize(4).contains("Rank 0 got 3");
     }
 
     @ParameterizedTest
@@ -190,37 +205,6 @@ class InstallTest {
                 .env("XDG_CACHE_HOME", null)
                 .env("JMPI_NO_BUILD", null)
                 .directory(home);
-    }
-
-    /** What {@code mvn install} would make of the user's repository, which itself stays as it is. */
-    private Path repositoryWithJmpi() throws IOException {
-        Path real = Path.of(System.getProperty("localRepository"));
-        Path repository = folder.resolve("repository");
-        linkAllBut("io", real, repository);
-        linkAllBut("jmpi", real.resolve("io"), repository.resolve("io"));
-        install(Jmpirun.ROOT.resolve("pom.xml"), "jmpi-parent", "pom", repository);
-        for (String module : LIBRARY_MODULES) {
-            String name = "jmpi-" + module;
-            install(Jmpirun.ROOT.resolve(module + "/pom.xml"), name, "pom", repository);
-            install(Jmpirun.ROOT.resolve(module + "/target/" + name + "-" + VERSION + ".jar"), name, "jar", repository);
-        }
-        return repository;
-    }
-
-    private static void install(Path file, String artifact, String type, Path repository) throws IOException {
-        Files.copy(
-                file,
-                Files.createDirectories(repository.resolve("io/jmpi", artifact, VERSION))
-                        .resolve(artifact + "-" + VERSION + "." + type));
-    }
-
-    private static void linkAllBut(String name, Path from, Path to) throws IOException {
-        Files.createDirectories(to);
-        try (Stream<Path> entries = Files.list(from)) {
-            for (Path entry : entries.filter(entry -> !entry.endsWith(name)).toList()) {
-                Files.createSymbolicLink(to.resolve(entry.getFileName()), entry);
-            }
-        }
     }
 
     private static Result run(String executable, String... arguments) {

@@ -1,0 +1,105 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.jmpi</groupId>
+    <artifactId>jmpi-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>jmpi-bom</artifactId>
+  <packaging>pom</packaging>
+  <name>jmpi BOM</name>
+  <description>The bill of materials, which gives all of jmpi's artifacts the same version.</description>
+
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-runtime</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-compat</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-djl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-sys</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-accelerator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-ofi</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-btl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-mtl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-examples</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.jmpi</groupId>
+        <artifactId>jmpi-launcher</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
+  <build>
+    <plugins>
+      <!-- Publishes this POM without its parent, whose versions of JUnit, Spark and picocli would reach our users. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.7.3</version>
+        <executions>
+          <execution>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+            <configuration>
+              <flattenMode>ossrh</flattenMode>
+              <updatePomFile>true</updatePomFile>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+              <flattenedPomFilename>${project.build.finalName}.pom</flattenedPomFilename>
+              <pomElements>
+                <dependencyManagement>interpolate</dependencyManagement>
+                <dependencies>remove</dependencies>
+                <profiles>remove</profiles>
+              </pomElements>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
