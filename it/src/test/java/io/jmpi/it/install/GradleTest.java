@@ -41,10 +41,15 @@ class GradleTest {
     void theProjectBuildsPassesItsTestAndRunsUnderJmpirun() throws IOException {
         write("ring/settings.gradle.kts", Manual.blocks(PAGE, "kotlin").getFirst());
         write("ring/build.gradle.kts", Manual.blocks(PAGE, "kotlin").getLast());
-        write("ring/src/main/java/Ring.java", Manual.blocks("docs/guide.md", "java").getFirst());
+        write(
+                "ring/src/main/java/Ring.java",
+                Manual.blocks("docs/guide.md", "java").getFirst());
         write("ring/src/test/java/SumTest.java", UNIT_TEST);
         write("home/init.gradle", "startParameter.offline = true\n");
-        write("home/gradle.properties", "org.gradle.daemon=false\nsystemProp.maven.repo.local=" + Published.repositoryWithJmpi(folder.resolve("repository")));
+        write(
+                "home/gradle.properties",
+                "org.gradle.daemon=false\nsystemProp.maven.repo.local="
+                        + Published.repositoryWithJmpi(folder.resolve("repository")));
         Path gradle = Libfabrics.cache().resolve("gradle/bin");
         assertThat(gradle.resolve("gradle")).as("what bin/test --full installs").isExecutable();
 
@@ -60,7 +65,8 @@ class GradleTest {
 
         assertThat(result.assertSuccess().lines())
                 .filteredOn(line -> line.startsWith("Rank "))
-                .containsExactlyInAnyOrder("Rank 0 got 3", "Rank 1 got 0", "Rank 2 got 1", "Rank 3 got 2", "Rank 0 got 0");
+                .containsExactlyInAnyOrder(
+                        "Rank 0 got 3", "Rank 1 got 0", "Rank 2 got 1", "Rank 3 got 2", "Rank 0 got 0");
         assertThat(result.stderr()).doesNotContain("restricted method");
         assertThat(folder.resolve("ring/build/test-results/test/TEST-SumTest.xml"))
                 .content()

@@ -152,7 +152,9 @@ class InstallTest {
 
     @Test
     void theManualsJavacCommandCompilesAProgramThatRuns() throws IOException {
-        Files.writeString(folder.resolve("Ring.java"), Manual.blocks("docs/guide.md", "java").getFirst());
+        Files.writeString(
+                folder.resolve("Ring.java"),
+                Manual.blocks("docs/guide.md", "java").getFirst());
         String commands = Manual.blocks("docs/installing.md", "sh").stream()
                 .filter(block -> block.startsWith("javac "))
                 .findFirst()

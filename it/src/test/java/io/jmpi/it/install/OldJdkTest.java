@@ -9,7 +9,8 @@ import org.junit.jupiter.api.Test;
 class OldJdkTest {
     @Test
     void theFirstStepOfTheBuildNamesTheJdkThatItNeeds() {
-        String home = "/usr/lib/jvm/java-17-openjdk-" + System.getProperty("os.arch").replace("aarch64", "arm64");
+        String home =
+                "/usr/lib/jvm/java-17-openjdk-" + System.getProperty("os.arch").replace("aarch64", "arm64");
 
         Jmpirun.Result result = Jmpirun.command("mvn", "-B", "--offline", "-Plint", "-pl", "runtime", "validate")
                 .args("-Dmaven.repo.local=" + System.getProperty("localRepository"))

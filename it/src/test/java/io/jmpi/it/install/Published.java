@@ -34,7 +34,8 @@ record Published(String folder, String type) {
             new Published("examples", "io/jmpi/examples/Hello"),
             new Published("launcher", "io/jmpi/launcher/Jmpirun"));
 
-    static final List<Published> ALL = Stream.concat(PUBLIC.stream(), INTERNAL.stream()).toList();
+    static final List<Published> ALL =
+            Stream.concat(PUBLIC.stream(), INTERNAL.stream()).toList();
 
     String artifact() {
         return "jmpi-" + Path.of(folder).getFileName();

@@ -41,22 +41,29 @@ class PublishingTest {
         String managed = "dependencyManagement/dependencies/dependency/";
 
         assertThat(select(Published.BOM, managed + "artifactId"))
-                .containsExactlyInAnyOrderElementsOf(Published.ALL.stream().map(Published::artifact).toList());
+                .containsExactlyInAnyOrderElementsOf(
+                        Published.ALL.stream().map(Published::artifact).toList());
         assertThat(select(Published.BOM, managed + "version")).containsOnly("${project.version}");
         assertThat(select(Published.BOM, "version")).containsExactly(VERSION);
-        assertThat(select(Published.BOM, "*[self::parent or self::dependencies]")).isEmpty();
+        assertThat(select(Published.BOM, "*[self::parent or self::dependencies]"))
+                .isEmpty();
         assertThat(select(Published.BOM, "*[self::name or self::description]")).hasSize(2);
     }
 
     @Test
     void everyModuleHasANameAndIsEitherInTheBomOrNeverPublished() throws Exception {
-        List<String> published = Stream.concat(Stream.of("bom"), Published.ALL.stream().map(Published::folder)).toList();
+        List<String> published = Stream.concat(
+                        Stream.of("bom"), Published.ALL.stream().map(Published::folder))
+                .toList();
         List<String> modules = select(PARENT, "modules/module");
 
         assertThat(modules).containsAll(published);
         for (String module : modules) {
             Path pom = Jmpirun.ROOT.resolve(module, "pom.xml");
-            assertThat(select(pom, "*[self::name or self::description]")).as(module).hasSize(2).noneMatch(String::isBlank);
+            assertThat(select(pom, "*[self::name or self::description]"))
+                    .as(module)
+                    .hasSize(2)
+                    .noneMatch(String::isBlank);
             assertThat(select(pom, "properties/*[self::maven.install.skip or self::maven.deploy.skip]"))
                     .as(module)
                     .isEqualTo(published.contains(module) ? List.of() : List.of("true", "true"));
@@ -75,7 +82,9 @@ class PublishingTest {
     @FieldSource("io.jmpi.it.install.Published#PUBLIC")
     void aPublicJarHasJavadocOfItsPublicPackagesOnly(Published module) throws Exception {
         assertHasJavadoc(module);
-        assertThat(entries(module.javadoc())).map(ZipEntry::getName).noneMatch(name -> name.matches(".*io/jmpi/(runtime|compat)/.*"));
+        assertThat(entries(module.javadoc()))
+                .map(ZipEntry::getName)
+                .noneMatch(name -> name.matches(".*io/jmpi/(runtime|compat)/.*"));
     }
 
     @Full
@@ -87,7 +96,8 @@ class PublishingTest {
 
     @Test
     void theShadedJarCarriesTheLicencesOfWhatItHolds() throws IOException {
-        try (FileSystem jar = FileSystems.newFileSystem(Published.PUBLIC.getFirst().jar())) {
+        try (FileSystem jar =
+                FileSystems.newFileSystem(Published.PUBLIC.getFirst().jar())) {
             assertHasLicencesOfShadedCode(jar.getPath("META-INF/licenses"));
         }
     }
@@ -109,21 +119,26 @@ class PublishingTest {
         assertThat(licenses.resolve("picocli/pom.xml")).content().contains("picocli", APACHE);
         assertThat(licenses.resolve("jspecify/pom.xml")).content().contains("jspecify", APACHE);
         try (Stream<Path> files = Files.walk(folder.resolve("lib"))) {
-            assertThat(files.filter(Files::isRegularFile).map(jar -> jar.getFileName().toString()))
+            assertThat(files.filter(Files::isRegularFile)
+                            .map(jar -> jar.getFileName().toString()))
                     .filteredOn(jar -> !jar.startsWith("jmpi-"))
                     .isNotEmpty()
-                    .allSatisfy(jar -> assertThat(licenses.resolve(jar.replaceFirst("-\\d.*", ""))).isNotEmptyDirectory());
+                    .allSatisfy(jar -> assertThat(licenses.resolve(jar.replaceFirst("-\\d.*", "")))
+                            .isNotEmptyDirectory());
         }
         try (Stream<Path> files = Files.walk(folder)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
-                assertThat(Files.getLastModifiedTime(file).toInstant()).as("%s", file).isEqualTo(fixedTime().toInstant());
+                assertThat(Files.getLastModifiedTime(file).toInstant())
+                        .as("%s", file)
+                        .isEqualTo(fixedTime().toInstant());
             }
         }
         assertThat(folder.resolve("share/man/man1/jmpirun.1")).content().doesNotContainPattern("\\d{4}-\\d\\d-\\d\\d");
     }
 
     private static void assertHasLicencesOfShadedCode(Path licenses) throws IOException {
-        assertThat(Files.readString(licenses.resolve("Apache-2.0.txt"))).contains("Version 2.0", "END OF TERMS AND CONDITIONS");
+        assertThat(Files.readString(licenses.resolve("Apache-2.0.txt")))
+                .contains("Version 2.0", "END OF TERMS AND CONDITIONS");
         assertThat(Files.readString(licenses.resolve("netty/pom.xml"))).contains("netty-parent", APACHE);
         assertThat(Files.readString(licenses.resolve("jctools/pom.xml"))).contains("jctools-core", APACHE);
     }
@@ -135,7 +150,9 @@ class PublishingTest {
                 .toList();
         assertThat(pages).hasSize(1);
         try (FileSystem jar = FileSystems.newFileSystem(module.javadoc())) {
-            assertThat(Files.readString(jar.getPath(pages.getFirst()))).contains("class=\"block\"").doesNotContain("dc.created");
+            assertThat(Files.readString(jar.getPath(pages.getFirst())))
+                    .contains("class=\"block\"")
+                    .doesNotContain("dc.created");
         }
         assertHasFixedTimes(module.javadoc());
     }
@@ -146,11 +163,14 @@ class PublishingTest {
         assertThat(entries(jar))
                 .filteredOn(entry -> !entry.getName().matches("io/jmpi/runtime/netty/.*|module-info.class"))
                 .isNotEmpty()
-                .allSatisfy(entry -> assertThat(entry.getTimeLocal()).as("%s in %s", entry, jar).isEqualTo(fixed));
+                .allSatisfy(entry -> assertThat(entry.getTimeLocal())
+                        .as("%s in %s", entry, jar)
+                        .isEqualTo(fixed));
     }
 
     private static OffsetDateTime fixedTime() throws Exception {
-        return OffsetDateTime.parse(select(PARENT, "properties/project.build.outputTimestamp").getFirst());
+        return OffsetDateTime.parse(
+                select(PARENT, "properties/project.build.outputTimestamp").getFirst());
     }
 
     private static List<ZipEntry> entries(Path jar) throws IOException {
@@ -161,8 +181,12 @@ class PublishingTest {
 
     /** The text of each element at an XPath below {@code project}. */
     private static List<String> select(Path pom, String path) throws Exception {
-        Document document = DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(pom.toFile());
-        NodeList nodes = (NodeList) XPathFactory.newInstance().newXPath().evaluate("/project/" + path, document, XPathConstants.NODESET);
-        return IntStream.range(0, nodes.getLength()).mapToObj(index -> nodes.item(index).getTextContent()).toList();
+        Document document =
+                DocumentBuilderFactory.newInstance().newDocumentBuilder().parse(pom.toFile());
+        NodeList nodes = (NodeList)
+                XPathFactory.newInstance().newXPath().evaluate("/project/" + path, document, XPathConstants.NODESET);
+        return IntStream.range(0, nodes.getLength())
+                .mapToObj(index -> nodes.item(index).getTextContent())
+                .toList();
     }
 }

@@ -33,7 +33,8 @@ class ReproducibleBuildTest {
     void twoBuildsPublishTheSameBytesInAnyFolderTimeZoneAndUmask() throws Exception {
         Path here = folder.resolve("first");
         Path there = folder.resolve("second/elsewhere");
-        try (Running one = release(here, "UTC", "022"); Running other = release(there, "Asia/Tokyo", "002")) {
+        try (Running one = release(here, "UTC", "022");
+                Running other = release(there, "Asia/Tokyo", "002")) {
             one.await().assertSuccess();
             other.await().assertSuccess();
         }
@@ -43,10 +44,14 @@ class ReproducibleBuildTest {
         List<String> expected = new ArrayList<>(List.of("jmpi-parent.pom", "jmpi-bom.pom"));
         expected.addAll(PublishingTest.ARCHIVES);
         for (Published module : Published.ALL) {
-            Stream.of(".pom", ".jar", "-sources.jar", "-javadoc.jar").forEach(end -> expected.add(module.artifact() + end));
+            Stream.of(".pom", ".jar", "-sources.jar", "-javadoc.jar")
+                    .forEach(end -> expected.add(module.artifact() + end));
         }
         assertThat(first).containsOnlyKeys(expected);
-        assertThat(expected).as("the files that differ in %s", folder).filteredOn(name -> !first.get(name).equals(second.get(name))).isEmpty();
+        assertThat(expected)
+                .as("the files that differ in %s", folder)
+                .filteredOn(name -> !first.get(name).equals(second.get(name)))
+                .isEmpty();
     }
 
     private static Running release(Path place, String zone, String umask) throws IOException {
@@ -72,7 +77,8 @@ class ReproducibleBuildTest {
     private static Map<String, String> digests(Path place) throws IOException, NoSuchAlgorithmException {
         Map<String, String> digests = new TreeMap<>();
         try (Stream<Path> files = Files.walk(place.resolve("deployed"))) {
-            for (Path file : files.filter(each -> each.toString().matches(".*\\.(jar|pom)")).toList()) {
+            for (Path file : files.filter(each -> each.toString().matches(".*\\.(jar|pom)"))
+                    .toList()) {
                 digests.put(file.getFileName().toString().replaceFirst("-\\d[-.\\d]*\\d", ""), digest(file));
             }
         }
