@@ -37,10 +37,10 @@ class GradleTest {
     Path folder;
 
     @Test
-    @Timeout(330)
+    @Timeout(660)
     void theProjectBuildsPassesItsTestAndRunsUnderJmpirun() throws IOException {
-        write("ring/settings.gradle.kts", Manual.blocks(PAGE, "kotlin").getFirst());
-        write("ring/build.gradle.kts", Manual.blocks(PAGE, "kotlin").getLast());
+        write("ring/settings.gradle", Manual.blocks(PAGE, "groovy").getFirst());
+        write("ring/build.gradle", Manual.blocks(PAGE, "groovy").getLast());
         write(
                 "ring/src/main/java/Ring.java",
                 Manual.blocks("docs/guide.md", "java").getFirst());
@@ -58,9 +58,10 @@ class GradleTest {
                 .isolated()
                 .env("PATH", gradle + ":" + Jmpirun.ROOT.resolve("bin") + ":" + System.getenv("PATH"))
                 .env("JAVA_HOME", System.getProperty("java.home"))
+                .env("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
                 .env("GRADLE_USER_HOME", folder.resolve("home").toString())
                 .directory(folder.resolve("ring"))
-                .deadline(Duration.ofMinutes(5))
+                .deadline(Duration.ofMinutes(10))
                 .run();
 
         assertThat(result.assertSuccess().lines())

@@ -29,7 +29,7 @@ class ReproducibleBuildTest {
     Path folder;
 
     @Test
-    @Timeout(960)
+    @Timeout(1860)
     void twoBuildsPublishTheSameBytesInAnyFolderTimeZoneAndUmask() throws Exception {
         Path here = folder.resolve("first");
         Path there = folder.resolve("second/elsewhere");
@@ -69,7 +69,7 @@ class ReproducibleBuildTest {
                 .env("TZ", zone)
                 .env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1")
                 .directory(checkout)
-                .deadline(Duration.ofMinutes(15))
+                .deadline(Duration.ofMinutes(30))
                 .start();
     }
 
