@@ -12,8 +12,11 @@ tools=jdk.compiler,jdk.jartool,jdk.jdi,jdk.jdwp.agent,jdk.jcmd,jdk.jfr,jdk.manag
 umask 022
 rm -rf "$folder"
 # The classes keep their line numbers, for stack traces, and stay uncompressed, so that they load quickly.
-"$jdk/bin/jlink" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC --add-modules "$platform,$libraries,$tools" \
-    --no-header-files --no-man-pages --output "$folder"
+# jlink's output depends on the order of Set.of, which differs from run to run (JDK-8392531). A JVM that records an AOT
+# configuration has a fixed order, so this one records a file that is never used.
+"$jdk/bin/jlink" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -J-XX:AOTMode=record -J-XX:AOTConfiguration="$folder.aot" \
+    -J-Xlog:aot=off --add-modules "$platform,$libraries,$tools" --no-header-files --no-man-pages --output "$folder"
+rm -f "$folder.aot"
 # jmpi's class archives extend this one. jlink's option would also make three for settings that ranks seldom have.
 "$folder/bin/java" -Xshare:dump -Xmx128m >/dev/null
 
