@@ -357,7 +357,8 @@ public final class Neighborhood implements AutoCloseable {
             try {
                 // A lost neighbour is reported first, since it is the reason why the other messages were revoked.
                 for (Request request : requests) {
-                    if (request.operation() instanceof Operation message && MessageGroup.losesPeer(message.status())) {
+                    Operation message = request.operation();
+                    if (message != null && MessageGroup.losesPeer(message.status())) {
                         onPeerLost();
                         var _ = request.result();
                     }
