@@ -4,6 +4,7 @@ import static io.jmpi.compat.base.ErrorClass.ERR_ARG;
 
 import io.jmpi.MpiException;
 import io.jmpi.TruncatedException;
+import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
 import java.lang.reflect.Field;
 import java.util.concurrent.TimeUnit;
@@ -104,6 +105,12 @@ final class Errors {
                 }
             } catch (IllegalAccessException e) {
                 throw new LinkageError(field.toString(), e);
+            }
+        }
+        // Open MPI's Java API, and so the class MPI, has no constant for some classes.
+        for (ErrorClass each : ErrorClass.values()) {
+            if (each.code == errorClass) {
+                return "MPI_" + each;
             }
         }
         return "error " + errorClass;

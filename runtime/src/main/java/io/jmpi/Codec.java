@@ -117,8 +117,8 @@ public final class Codec<T> {
      *
      * {@snippet :
      * record Pair<A, B>(A first, B second) {}
-     *
-     * Codec<Pair<String, Integer>> codec = Codec.of(new Codec.TypeOf<Pair<String, Integer>>() {}); }
+     * Codec<Pair<String, Integer>> codec = Codec.of(new Codec.TypeOf<Pair<String, Integer>>() {});
+     * }
      *
      * @param <T> the type of the values
      * @param type an anonymous subclass that names it

@@ -1,7 +1,8 @@
-package io.jmpi;
+package io.jmpi.it.install;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jmpi.it.Jmpirun;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -15,14 +16,14 @@ import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Compiles every snippet in the Javadoc of this module's public packages. The variables and methods that a snippet may
- * take for granted are declared in {@code src/test/resources/snippets/Scaffold.java}.
+ * Compiles every snippet in the Javadoc of the public packages that need nothing but jmpi. The variables and methods
+ * that a snippet may take for granted are declared in the scaffolds in {@code src/test/resources/snippets}.
  */
 class SnippetTest {
-    private static final Path MODULE = Path.of(System.getProperty("jmpi.test.root"), "runtime");
-    private static final List<String> PACKAGES = List.of("io/jmpi", "io/jmpi/train");
     private static final Pattern OPENING = Pattern.compile("\\{@snippet\\b[^:}]*:");
 
     @TempDir
@@ -31,22 +32,23 @@ class SnippetTest {
     /** The code of one snippet, and the line of its file on which the snippet opens. */
     private record Snippet(String file, long line, String code) {}
 
-    @Test
-    void everySnippetCompiles() throws IOException {
+    @ParameterizedTest
+    @CsvSource({
+        "runtime/src/main/java/io/jmpi, Communicator.java, jmpi",
+        "runtime/src/main/java/io/jmpi/train, ElasticLoop.java, jmpi",
+        "compat/src/main/java/mpi, Comm.java, mpi"
+    })
+    void everySnippetCompiles(String folder, String mainClass, String scaffold) throws IOException {
         List<Snippet> snippets = new ArrayList<>();
-        for (String name : PACKAGES) {
-            try (Stream<Path> files = Files.list(MODULE.resolve("src/main/java").resolve(name))) {
-                for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
-                    snippets.addAll(snippetsIn(name + "/" + file.getFileName(), Files.readString(file)));
-                }
+        try (Stream<Path> files = Files.list(Jmpirun.ROOT.resolve(folder))) {
+            for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
+                snippets.addAll(snippetsIn(file.getFileName().toString(), Files.readString(file)));
             }
         }
 
-        assertThat(snippets)
-                .extracting(Snippet::file)
-                .contains("io/jmpi/package-info.java", "io/jmpi/Communicator.java", "io/jmpi/train/ElasticLoop.java");
-        assertThat(errorsIn(snippets))
-                .as("errors in snippets; declare what they take for granted in snippets/Scaffold.java")
+        assertThat(snippets).extracting(Snippet::file).contains(mainClass);
+        assertThat(errorsIn(snippets, scaffold))
+                .as("errors in snippets; declare what they take for granted in snippets/%s/Scaffold.java", scaffold)
                 .isEmpty();
     }
 
@@ -63,7 +65,7 @@ class SnippetTest {
                  */
                 """;
 
-        assertThat(errorsIn(snippetsIn("Broken.java", source))).contains("Broken.java:6:", "noSuchCall");
+        assertThat(errorsIn(snippetsIn("Broken.java", source), "jmpi")).contains("Broken.java:6:", "noSuchCall");
     }
 
     /** As in Javadoc, a snippet ends at the brace that balances its opening one. */
@@ -88,8 +90,8 @@ class SnippetTest {
     }
 
     /** Returns what the compiler has printed if it fails, and otherwise an empty string. */
-    private String errorsIn(List<Snippet> snippets) throws IOException {
-        Path scaffold = MODULE.resolve("src/test/resources/snippets/Scaffold.java");
+    private String errorsIn(List<Snippet> snippets, String scaffoldName) throws IOException {
+        Path scaffold = Jmpirun.ROOT.resolve("it/src/test/resources/snippets/" + scaffoldName + "/Scaffold.java");
         List<String> imports = new ArrayList<>(Files.readAllLines(scaffold));
         imports.removeIf(line -> !line.startsWith("import "));
         List<String> arguments = new ArrayList<>(List.of("-proc:none", "-d", work.toString(), scaffold.toString()));
