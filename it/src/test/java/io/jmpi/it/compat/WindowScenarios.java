@@ -161,7 +161,8 @@ final class WindowScenarios {
         win.setErrhandler(MPI.ERRORS_RETURN);
         assertFails(MPI.ERR_RMA_SYNC, "epoch", () -> win.put(two, 1, MPI.INT, 0, 0, 1, MPI.INT));
         win.fence(0);
-        assertThatThrownBy(() -> win.put(two, 1, MPI.INT, 0, 2, 1, MPI.INT)).hasMessageContaining("does not fit");
+        assertThatThrownBy(() -> win.put(two, 1, MPI.INT, 0, 2, 1, MPI.INT))
+                .hasMessageContainingAll("MPI_ERR_RMA_RANGE", "does not fit");
         assertFails(MPI.ERR_TRUNCATE, "target", () -> win.put(two, 2, MPI.INT, 0, 0, 1, MPI.INT));
         win.free();
         assertFails(MPI.ERR_WIN, "freed", () -> win.fence(0));
