@@ -12,11 +12,6 @@
   <name>jmpi byte transfer layer</name>
   <description>Byte transfer layer: moves frames of bytes between ranks and knows no tags.</description>
 
-  <properties>
-    <!-- The diagram in the comment of DescriptorExchange is not valid HTML. -->
-    <doclint>all,-missing,-syntax</doclint>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.jmpi</groupId>

@@ -15,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  * Passes the descriptors of shared memory between ranks that cannot open each other's files through {@code /proc}, as
  * when each has a user namespace of its own. One rank of each pair calls the other on a Unix socket:
  *
- * <pre>
+ * <pre>{@code
  * caller                                    callee
  *    <---------------------------  challenge
  *    response  ------------------------------>
  *    <-------------------------------  proof
  *    <------  its segment and heap  ------>
- * </pre>
+ * }</pre>
  *
  * Anyone on the host can connect to such a socket. So a rank sends its descriptors only once the kernel has said that
  * the other end is a peer's process, of the same user, and the {@link Handshake} has shown that it has the job's
