@@ -39,7 +39,7 @@ public class Scaffold {
 
     static void messages(Communicator world) {
         int dest = 1 - world.rank(), source = dest, left = dest, right = dest;
-        MpiBuffer buffer = ints(1), out = ints(1), in = ints(1);
+        MpiBuffer buffer = ints(1), outgoing = ints(1), incoming = ints(1);
         for (int i = 0; i < 3; i++) {
             world.send(buffer, dest, tag);
         }

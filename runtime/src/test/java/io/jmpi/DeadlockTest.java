@@ -122,6 +122,25 @@ class DeadlockTest {
     }
 
     @Test
+    void aCycleOfSendsIsReportedWithItsCure() throws Exception {
+        CompletableFuture<Mpi> rank = new CompletableFuture<>();
+        FutureTask<Void> job = start(2, mpi -> {
+            Communicator world = mpi.world();
+            rank.complete(mpi);
+            assertThatThrownBy(() -> world.send(MpiBuffer.of(new byte[1 << 20]), 1 - world.rank(), 0))
+                    .isInstanceOf(RevokedException.class);
+        });
+        String report;
+        while (!(report = rank.get().hangReport()).contains("Wait cycle")) {
+            Thread.sleep(10);
+        }
+        rank.get().world().revoke();
+        job.get();
+
+        assertThat(report).contains("use sendRecv or isend");
+    }
+
+    @Test
     void anInterruptOfRanksThatDoNotWaitShowsNothing() throws Exception {
         CountDownLatch running = new CountDownLatch(2);
         FutureTask<Void> job = new FutureTask<>(

@@ -138,7 +138,7 @@ public final class ValueType {
         }
         return sent != null
                 ? "a value of the type " + sent + ", but the codec is for " + this + "; use the sender's codec"
-                : "a value of another type than this codec's " + this
+                : "a value of another type, but the codec is for " + this
                         + "; use the sender's codec, and give all ranks the same version of its classes";
     }
 

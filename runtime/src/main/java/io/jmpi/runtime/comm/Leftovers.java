@@ -72,7 +72,8 @@ public final class Leftovers implements DiscardListener {
                     .log(
                             System.Logger.Level.WARNING,
                             "Rank " + rank + " closed with " + String.join(", and with ", findings)
-                                    + ". Await or cancel every request, and receive every message, before closing.");
+                                    + ". Before closing, await or cancel every request, receive every message, and"
+                                    + " call each collective on all ranks.");
         }
     }
 }

@@ -178,7 +178,8 @@ public final class Waiter {
                                 + (failure.cause().equals(Failure.CLOSED_COMMUNICATOR)
                                         ? " closed the communicator"
                                         : " closed its Mpi")
-                                + " without making the matching call");
+                                + " without making the matching call; each send needs a receive, and all ranks must"
+                                + " call each collective");
             default -> new MpiException(prefix + failure.cause());
         };
     }

@@ -79,11 +79,19 @@ public final class HangReport {
         report.byState.forEach((state, group) -> states.add("  " + describe(state, group)));
         addSome(states, MAX_STATES, lines);
         HangAnalyzer analyzer = new HangAnalyzer(snapshots, missingVotes);
-        for (List<String> sentences : List.of(analyzer.missingRanks(), analyzer.nearMisses(), analyzer.cycles())) {
+        List<String> cycles = analyzer.cycles();
+        for (List<String> sentences : List.of(analyzer.missingRanks(), analyzer.nearMisses(), cycles)) {
             addSome(sentences, MAX_CONCLUSIONS, lines);
+        }
+        if (!cycles.isEmpty() && snapshots.values().stream().anyMatch(HangReport::waitsInSend)) {
+            lines.add("A send may wait for its receive. Where ranks send to each other first, use sendRecv or isend.");
         }
         addStacks(snapshots, lines);
         return String.join("\n", lines);
+    }
+
+    private static boolean waitsInSend(RankSnapshot snapshot) {
+        return snapshot.waits().stream().anyMatch(wait -> wait.call().startsWith("send to "));
     }
 
     /** Threads with the same frames share an entry, under the name of the first. */

@@ -169,7 +169,7 @@ public final class Setting<T> {
             "sm.paths",
             "mapped,cma,ring",
             text -> Values.someOf(text, List.of("mapped", "cma", "ring")),
-            "How long messages may move within a host: one or more of mapped (through memory from"
+            "The ways in which a long message may move within a host: one or more of mapped (through memory from"
                     + " Mpi.allocate), cma (copied by the kernel) and ring (through a ring buffer). By default all"
                     + " three. The ring works for any memory, so it is always the fallback. If both ring and cma are"
                     + " allowed, jmpi times them and uses the faster.");
