@@ -52,7 +52,8 @@
       </plugin>
       <!--
         The jar holds Netty, and Netty holds JCTools. Their jars have no licence file, so ours gets the POMs that name
-        their licence. The text of that licence comes from the jar of Commons IO, which has the same one.
+        their licence. The text of that licence comes from the jar of Commons IO, which has the same one. Netty has
+        also taken some logging classes from SLF4J, whose own jar has their licence.
       -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -106,6 +107,17 @@
                   <fileMappers>
                     <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.MergeFileMapper">
                       <targetName>Apache-2.0.txt</targetName>
+                    </fileMapper>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-api</artifactId>
+                  <version>2.0.17</version>
+                  <includes>META-INF/LICENSE.txt</includes>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.MergeFileMapper">
+                      <targetName>slf4j/LICENSE.txt</targetName>
                     </fileMapper>
                   </fileMappers>
                 </artifactItem>

@@ -141,6 +141,7 @@ class PublishingTest {
                 .contains("Version 2.0", "END OF TERMS AND CONDITIONS");
         assertThat(Files.readString(licenses.resolve("netty/pom.xml"))).contains("netty-parent", APACHE);
         assertThat(Files.readString(licenses.resolve("jctools/pom.xml"))).contains("jctools-core", APACHE);
+        assertThat(Files.readString(licenses.resolve("slf4j/LICENSE.txt"))).contains("QOS.ch");
     }
 
     private static void assertHasJavadoc(Published module) throws Exception {
