@@ -2,6 +2,7 @@ package io.jmpi;
 
 import io.jmpi.mtl.Operation;
 import io.jmpi.runtime.bridge.ApiBridge;
+import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.TypeMap;
@@ -40,6 +41,11 @@ final class ApiBridgeImpl extends ApiBridge<MpiBuffer, Datatype, Op, Communicato
     @Override
     public P2pAdapter p2pOf(Communicator communicator) {
         return communicator.calls;
+    }
+
+    @Override
+    public CollModule collOf(Communicator communicator) {
+        return communicator.coll;
     }
 
     @Override

@@ -18,19 +18,29 @@ public final class AccessFaults {
 
     /**
      * Returns the exception for an access that met a closed arena or the end of a mapped file. When an arena is closed
-     * during an access, the JVM also interrupts the accessing thread. This clears that interrupt.
+     * during an access, the JVM also interrupts the accessing thread. This clears that interrupt. It cannot tell
+     * it from one that the program makes during that same access.
      *
      * @param wasInterrupted whether the thread was interrupted before the access began
      */
     public static IllegalStateException translate(Throwable stopped, boolean wasInterrupted) {
         if (stopped instanceof IllegalStateException closed) {
+            if (!isFromTheJvm(closed)) {
+                return closed;
+            }
             if (!wasInterrupted) {
                 var _ = Thread.interrupted();
             }
-            return closed;
+            // A caller further out may translate this again, and must not clear an interrupt that has come since.
+            return new IllegalStateException(closed.getMessage(), closed);
         }
         return new IllegalStateException(
                 "the buffer's mapped file was cut short; keep its length until the call is done", stopped);
+    }
+
+    private static boolean isFromTheJvm(IllegalStateException thrown) {
+        StackTraceElement[] stack = thrown.getStackTrace();
+        return stack.length == 0 || stack[0].getClassName().startsWith("jdk.internal.");
     }
 
     /**

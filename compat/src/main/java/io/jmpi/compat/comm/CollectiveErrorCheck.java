@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.jmpi.Communicator;
 import io.jmpi.MpiBuffer;
+import io.jmpi.MpiException;
 import io.jmpi.Op;
 import io.jmpi.compat.base.ErrorClass;
 import io.jmpi.compat.base.MpiError;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import io.jmpi.sys.FieldReader;
 import io.jmpi.sys.FieldWriter;
 import java.util.Arrays;
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs steps of a collective call so that a failure at one rank throws at all, and no rank is left waiting. */
 public final class CollectiveErrorCheck {
+    /** A step that has run cannot be repeated. So an interrupt before the next collective abandons the call. */
+    private static final String CALL = "a collective call";
+
     private CollectiveErrorCheck() {}
 
     /** Runs a step at the root, and returns or throws its result at all ranks. */
@@ -38,6 +43,8 @@ public final class CollectiveErrorCheck {
             ranks.broadcast(MpiBuffer.of(length), root);
             shared = Arrays.copyOf(shared, length[0]);
             ranks.broadcast(MpiBuffer.of(shared), root);
+        } catch (MpiException e) {
+            throw RuntimeAccess.abandonCall(ranks, CALL, e);
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -54,7 +61,11 @@ public final class CollectiveErrorCheck {
     public static void everywhere(Communicator ranks, Runnable step) {
         RuntimeException failure = failureOf(step);
         int[] firstToFail = {failure == null ? ranks.size() : ranks.rank()};
-        ranks.allReduce(MpiBuffer.of(firstToFail), Op.MIN);
+        try {
+            ranks.allReduce(MpiBuffer.of(firstToFail), Op.MIN);
+        } catch (MpiException e) {
+            throw RuntimeAccess.abandonCall(ranks, CALL, e);
+        }
         if (firstToFail[0] < ranks.size()) {
             fromRoot(ranks, firstToFail[0], () -> {
                 throw requireNonNull(failure);

@@ -10,6 +10,7 @@ import io.jmpi.compat.data.BufferChecks;
 import io.jmpi.compat.data.BufferViewCache;
 import io.jmpi.compat.data.TypeGeometry;
 import io.jmpi.runtime.datatype.Primitive;
+import io.jmpi.runtime.spi.RuntimeAccess;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tells the receivers of a blocking bcast, gatherv or scatterv how much is coming. Open MPI lets them give too large a
  * count, as a receive may, and programs do. The runtime insists on equal lengths. Serves one call at a time.
+ *
+ * <p>Once the length has moved, a call cannot be repeated. So a rank that fails after that abandons the call.
  */
 final class CountExchange {
     /** A broadcast of up to this many bytes travels with its length, in one cache line and one step. */
@@ -52,32 +55,31 @@ final class CountExchange {
         }
         ranks.broadcast(requireNonNull(typedFrames.get(unit)), root);
         long coming = words[0];
-        if (coming > INLINE_BYTES) {
-            ranks.broadcast(BufferViewCache.firstBytes(data, coming), root);
-        } else if (coming > data.byteSize()) {
+        if (coming <= INLINE_BYTES && coming > data.byteSize()) {
             throw ERR_TRUNCATE.error("the root broadcast " + coming + " bytes, but this rank has room for "
                     + data.byteSize() + "; give all ranks the same count");
-        } else if (!atRoot) {
-            inline.slice(0, coming).copyTo(data);
+        }
+        try {
+            if (coming > INLINE_BYTES) {
+                ranks.broadcast(BufferViewCache.firstBytes(data, coming), root);
+            } else if (!atRoot) {
+                inline.slice(0, coming).copyTo(data);
+            }
+        } catch (RuntimeException e) {
+            throw RuntimeAccess.abandonCall(ranks, "bcast", e);
         }
     }
 
     /** The blocks are null except at the root, as they are for {@link #scatter}. */
     void gather(MpiBuffer own, @Nullable List<MpiBuffer> blocks, int root) {
         words[0] = describe(own);
-        if (blocks == null) {
-            ranks.gather(length, null, root);
-            ranks.gatherv(own, null, root);
-            return;
+        long[] coming = new long[blocks == null ? 0 : blocks.size()];
+        ranks.gather(length, blocks == null ? null : MpiBuffer.of(coming), root);
+        try {
+            ranks.gatherv(own, blocks == null ? null : roomFor(coming, blocks), root);
+        } catch (RuntimeException e) {
+            throw RuntimeAccess.abandonCall(ranks, "gatherv", e);
         }
-        long[] coming = new long[blocks.size()];
-        ranks.gather(length, MpiBuffer.of(coming), root);
-        ranks.gatherv(
-                own,
-                IntStream.range(0, coming.length)
-                        .mapToObj(rank -> roomFor(coming[rank], blocks.get(rank)))
-                        .toList(),
-                root);
     }
 
     void scatter(@Nullable List<MpiBuffer> blocks, MpiBuffer own, int root) {
@@ -89,7 +91,17 @@ final class CountExchange {
                                 .toArray()),
                 length,
                 root);
-        ranks.scatterv(blocks, roomFor(words[0], own), root);
+        try {
+            ranks.scatterv(blocks, roomFor(words[0], own), root);
+        } catch (RuntimeException e) {
+            throw RuntimeAccess.abandonCall(ranks, "scatterv", e);
+        }
+    }
+
+    private static List<MpiBuffer> roomFor(long[] descriptions, List<MpiBuffer> blocks) {
+        return IntStream.range(0, descriptions.length)
+                .mapToObj(rank -> roomFor(descriptions[rank], blocks.get(rank)))
+                .toList();
     }
 
     private static long describe(MpiBuffer block) {

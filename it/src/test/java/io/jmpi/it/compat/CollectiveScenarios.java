@@ -3,14 +3,19 @@ package io.jmpi.it.compat;
 import static io.jmpi.it.compat.Scenarios.WORLD;
 import static io.jmpi.it.compat.Scenarios.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import mpi.Comm;
 import mpi.Datatype;
 import mpi.DoubleComplex;
 import mpi.DoubleInt;
+import mpi.Intracomm;
 import mpi.MPI;
 import mpi.MPIException;
 import mpi.Op;
@@ -76,6 +81,34 @@ final class CollectiveScenarios {
             WORLD.bcast(new int[2], 2, MPI.INT, 0);
         } else {
             assertFails(MPI.ERR_TRUNCATE, "8 bytes", () -> WORLD.bcast(new int[2], 1, MPI.INT, 0));
+        }
+    }
+
+    /** Each of these calls first moves a length. The other ranks must not take the next call for the rest of it. */
+    static void aCallThatFailsAfterItsLengthHasMovedEndsTheLaterOnes() throws MPIException {
+        int[] counts = {64, 64, 64};
+        int[] offsets = {0, 64, 128};
+        List<BiConsumer<Intracomm, Object>> calls = List.of(
+                (comm, own) -> comm.bcast(own, 2, MPI.BYTE, 0),
+                (comm, own) -> comm.bcast(own, 64, MPI.BYTE, 0),
+                (comm, own) -> comm.scatterv(new byte[192], counts, offsets, MPI.BYTE, own, 64, MPI.BYTE, 0),
+                (comm, own) -> comm.gatherv(own, 64, MPI.BYTE, new byte[192], counts, offsets, MPI.BYTE, 0));
+        for (BiConsumer<Intracomm, Object> call : calls) {
+            Intracomm comm = WORLD.dup();
+            Arena arena = Arena.ofShared();
+            ByteBuffer freed = arena.allocate(64).asByteBuffer();
+            arena.close();
+
+            assertThatThrownBy(() -> {
+                        if (comm.getRank() == 1) {
+                            assertThatThrownBy(() -> call.accept(comm, freed)).isInstanceOf(MPIException.class);
+                        }
+                        call.accept(comm, new byte[64]);
+                        comm.barrier();
+                    })
+                    .hasMessageContainingAll("rank 1 abandoned", "halfway");
+            WORLD.barrier();
+            comm.free();
         }
     }
 

@@ -72,15 +72,17 @@ record EfaTest(SimulatedEfa efa) {
 
     @Test
     void eightRanksSpreadOverTwoNicsAndWindowsAddNoEndpoint() {
+        // An earlier job of this JVM may have had to leave its endpoints open. See docs/efa.md.
+        List<Long> expected = List.of(efa.endpointsOn(0) + 4, efa.endpointsOn(1) + 4);
         Network.of(efa).run(8, mpi -> {
             List<Window> windows = new ArrayList<>();
             mpi.world().barrier();
-            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).containsExactly(4L, 4L);
+            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).isEqualTo(expected);
             mpi.world().barrier();
             for (int i = 0; i < 20; i++) {
                 windows.add(Window.allocate(mpi.world(), Datatype.INT, 1));
             }
-            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).containsExactly(4L, 4L);
+            assertThat(List.of(efa.endpointsOn(0), efa.endpointsOn(1))).isEqualTo(expected);
             windows.forEach(Window::close);
         });
     }

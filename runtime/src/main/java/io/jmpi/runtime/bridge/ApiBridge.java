@@ -1,6 +1,7 @@
 package io.jmpi.runtime.bridge;
 
 import io.jmpi.mtl.Operation;
+import io.jmpi.runtime.coll.CollModule;
 import io.jmpi.runtime.comm.CommContext;
 import io.jmpi.runtime.datatype.BufferRef;
 import io.jmpi.runtime.datatype.TypeMap;
@@ -44,6 +45,8 @@ public abstract class ApiBridge<B, D, O, C, R, W> {
     public abstract Rank rankOf(C communicator);
 
     public abstract P2pModule<?, ?> p2pOf(C communicator);
+
+    public abstract CollModule collOf(C communicator);
 
     public abstract P2pModule<?, ?> p2pOfRequest(R request);
 

@@ -232,6 +232,21 @@ public final class CollModule {
         return detector.failureAt(Long.MAX_VALUE) != null;
     }
 
+    /**
+     * Ends this communicator's collectives at all ranks, because a call that is made of several has failed between two
+     * of them. Otherwise the other ranks would wait for the rest of it, or take this rank's next call for that.
+     *
+     * @return the exception to throw, which unlike the cause never says that the call can be repeated
+     */
+    public RuntimeException abandonCall(String call, RuntimeException cause) {
+        try (var _ = engine.hold()) {
+            String reason = "rank " + rank.rank() + " abandoned " + call + " halfway (" + cause + ")";
+            detector.abandon(detector.history.begun(), reason, cause);
+        }
+        detector.noteReportedError();
+        return cause.getCause() instanceof InterruptedException ? waiter.interrupted(call) : cause;
+    }
+
     /** Returns the bytes that each rank has given, by rank. All must be of one length. */
     public List<byte[]> allGather(InternalCollective kind, byte[] own) {
         int length = own.length;

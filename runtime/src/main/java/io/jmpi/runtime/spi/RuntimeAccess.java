@@ -118,6 +118,14 @@ public final class RuntimeAccess {
         return API.p2pOf(ranks).engine.stopAfter(error);
     }
 
+    /**
+     * Gives up a call that is made of several collectives, after it has failed between two of them. All later
+     * collectives on the communicator then fail, at all ranks. Returns the exception to throw.
+     */
+    public static RuntimeException abandonCall(Communicator ranks, String call, RuntimeException cause) {
+        return API.collOf(ranks).abandonCall(call, cause);
+    }
+
     /** Declares that messages which are never received on a communicator are no mistake of the program's. */
     public static void markInternal(Communicator ranks) {
         API.rankOf(ranks).leftovers.ignore(API.p2pOf(ranks).comm);
