@@ -146,7 +146,21 @@
           <execution>
             <id>default-test</id>
             <configuration>
-              <test>${test},!%regex[io.jmpi.it.(device|${waiting}).*]</test>
+              <test>${test},!%regex[io.jmpi.it.(device|random|${waiting}).*]</test>
+            </configuration>
+          </execution>
+          <!--
+            Random programs leave gigabytes behind in a full run: buffers of the global arena, and the endpoints that an
+            old libfabric cannot close after a fault. So they get a JVM of their own.
+          -->
+          <execution>
+            <id>random</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <test>${test},!%regex[(?!io.jmpi.it.random).*]</test>
+              <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             </configuration>
           </execution>
           <!-- These mostly wait for a process or a timeout, so two run at once. The others need both cores. -->
