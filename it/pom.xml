@@ -150,8 +150,8 @@
             </configuration>
           </execution>
           <!--
-            Random programs leave gigabytes behind in a full run: buffers of the global arena, and the endpoints that an
-            old libfabric cannot close after a fault. So they get a JVM of their own.
+            In a full run, the random programs make their JVM grow to gigabytes. Part of that is the endpoints that an old
+            libfabric cannot close after a fault. So they get a JVM of their own, which ends before other tests need the memory.
           -->
           <execution>
             <id>random</id>
